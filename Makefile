@@ -1,0 +1,44 @@
+# The environment comes from conda-forge where there is a conda, and else from pip. `make env CONDA=` forces pip.
+CONDA ?= $(firstword $(foreach tool,micromamba mamba conda,$(if $(shell command -v $(tool)),$(tool))))
+SYSTEM_PYTHON ?= $(if $(filter Windows_NT,$(OS)),python,python3)
+
+ifeq ($(OS),Windows_NT)
+PYTHON = $(if $(wildcard .venv/python.exe),.venv/python.exe,.venv/Scripts/python.exe)
+else
+PYTHON = .venv/bin/python
+endif
+
+.PHONY: run env test test-full lint notebooks
+
+run: env
+	$(PYTHON) -m gcsa_lite run
+
+test: env
+	$(PYTHON) -m pytest -m "not slow"
+
+test-full: env
+	$(PYTHON) -m pytest
+
+lint: env
+	$(PYTHON) -m ruff check .
+	$(PYTHON) -m ruff format --check .
+	$(PYTHON) -m mypy
+
+# Renews the outputs that are committed in notebooks/.
+notebooks: run
+	$(PYTHON) tools/keep_outputs.py runs/sample
+
+env: .venv/installed
+
+.venv/created:
+ifeq ($(CONDA),)
+	$(SYSTEM_PYTHON) -m venv .venv
+else
+	$(CONDA) env create --yes --prefix "$(CURDIR)/.venv" --file environment.yml
+endif
+	touch $@
+
+# In a conda environment, the constraints would make pip replace conda's packages.
+.venv/installed: .venv/created pyproject.toml constraints.txt
+	$(PYTHON) -m pip install $(if $(wildcard .venv/conda-meta),--quiet,--constraint constraints.txt) --editable ".[dev]"
+	touch $@

@@ -1,0 +1,3 @@
+from gcsa_lite.cli import main
+
+main()

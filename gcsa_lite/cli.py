@@ -1,0 +1,144 @@
+"""The `gcsa` command. Each subcommand imports its heavy parts itself, so that lookup starts quickly."""
+
+import logging
+import sys
+from pathlib import Path
+from typing import Annotated, Literal
+
+import typer
+from typer import Argument, Option
+
+from gcsa_lite.detector import Detector
+from gcsa_lite.errors import GcsaError
+from gcsa_lite.formats import FORMATS
+from gcsa_lite.lookup.lexicon import read_entries, read_lexicon, starter_lexicon
+from gcsa_lite.resources import DEFAULT_ENCODER
+from gcsa_lite.text.reading import STDIN, read_texts
+
+app = typer.Typer(
+    help="Find sensitive words in Chinese text, and learn how it is done.",
+    no_args_is_help=True,
+    add_completion=False,
+    rich_markup_mode=None,
+    pretty_exceptions_enable=False,
+)
+log = logging.getLogger("gcsa_lite")
+
+Device = Annotated[Literal["auto", "cpu", "cuda", "mps"], Option(help="auto is CUDA if there is one, else the CPU.")]
+Parser = Annotated[str, Option(help="auto, spacy, chain, bundled, or a .conllu file of trees.")]
+Encoder = Annotated[str, Option(help="A Hugging Face encoder, by name or folder.")]
+LexiconFile = Annotated[Path | None, Option(help="One entry a line, optionally with a tab or comma and a category.")]
+
+_TUNED_LAYERS, _TUNED_EPOCHS, _FROZEN_EPOCHS = 4, 4, 12
+
+
+@app.command()
+def run(
+    numbers: Annotated[list[str] | None, Argument(metavar="[NN]...", help="Which notebooks. Default: all.")] = None,
+    profile: Annotated[str, Option(help="sample, cpu or gpu.")] = "sample",
+    out: Annotated[Path | None, Option(help="Default: runs/PROFILE.")] = None,
+    device: Device = "auto",
+    parser: Parser = "auto",
+    encoder: Encoder = DEFAULT_ENCODER,
+) -> None:
+    """Execute the course's notebooks, and save them with HTML copies."""
+    from gcsa_lite.course.runner import choose_notebooks, run_notebooks
+    from gcsa_lite.experiment.profiles import get_profile
+    from gcsa_lite.text.parsing import load_parser
+
+    # A mistyped name should fail now, and not some notebooks later.
+    get_profile(profile)
+    load_parser(parser)
+    out = out or Path("runs", profile)
+    parameters = {"profile": profile, "device": device, "parser": parser, "encoder": encoder, "out_dir": str(out)}
+    run_notebooks(choose_notebooks(numbers or []), out, parameters)
+    log.info("Open %s", out / "index.html")
+
+
+@app.command()
+def train(
+    data: Annotated[str, Option(help="sample, toxirewrite, or a JSON Lines file with text and spans.")],
+    out: Annotated[Path, Option(help="The model folder to write.")],
+    method: Annotated[str, Option(help="gcsa or gcsa-paper.")] = "gcsa",
+    lexicon: LexiconFile = None,
+    dev: Annotated[Path | None, Option(help="Labelled texts to choose on. Default: a tenth of the file.")] = None,
+    seed: Annotated[int, Option(min=0, max=2**32 - 1)] = 0,
+    frozen: Annotated[bool, Option("--frozen", help="Do not fine-tune the encoder. Much quicker.")] = False,
+    epochs: Annotated[
+        int | None, Option(min=1, help=f"Default: {_TUNED_EPOCHS}, or {_FROZEN_EPOCHS} with --frozen.")
+    ] = None,
+    device: Device = "auto",
+    parser: Parser = "auto",
+    encoder: Encoder = DEFAULT_ENCODER,
+) -> None:
+    """Train a detector, and save it as a model folder."""
+    from gcsa_lite.experiment.datasets import load_dataset
+
+    dataset = load_dataset(data, dev=dev, lexicon=read_lexicon(lexicon) if lexicon else None)
+
+    from gcsa_lite.experiment import training
+    from gcsa_lite.model.saving import check_destination, save_model
+
+    check_destination(out)
+    settings = training.Settings(
+        method=method,
+        epochs=epochs or (_FROZEN_EPOCHS if frozen else _TUNED_EPOCHS),
+        tuned_layers=0 if frozen else _TUNED_LAYERS,
+        seed=seed,
+        encoder=encoder,
+        parser=parser,
+        device=device,
+    )
+    tagger, history = training.train(dataset, settings)
+    save_model(tagger, out)
+    best = max(history, key=lambda epoch: epoch.dev_f1)
+    log.info("Saved epoch %d, with dev F1 %.3f, in %s", best.number, best.dev_f1, out)
+
+
+@app.command()
+def detect(
+    file: Annotated[Path, Argument(help="JSON Lines, CSV, or one text a line. - is standard input.")] = STDIN,
+    model: Annotated[Path | None, Option(help="A folder from gcsa train. Without one, this is lookup.")] = None,
+    lexicon: LexiconFile = None,
+    allow: Annotated[Path | None, Option(help="Phrases inside which nothing is flagged, one a line.")] = None,
+    format_: Annotated[Literal["jsonl", "mask", "html"], Option("--format")] = "jsonl",
+    column: Annotated[str | None, Option(help="The column or field that holds the text. Default: text.")] = None,
+    encoding: Annotated[str | None, Option(help="FILE's encoding, if not UTF-8, UTF-16 or GBK.")] = None,
+    device: Device = "auto",
+    parser: Parser = "auto",
+) -> None:
+    """Print the sensitive spans of each text."""
+    entries = read_lexicon(lexicon) if lexicon else None
+    allowed = read_entries(allow) if allow else {}
+    documents = read_texts(file, column, encoding)
+    if model:
+        detector = Detector.load(model, lexicon=entries, allow=allowed, parser=parser, device=device)
+    else:
+        detector = Detector.from_lexicon(entries or starter_lexicon(), allowed)
+    results = zip(documents, detector.detect(document.text for document in documents), strict=True)
+    # Bytes, so that the output is UTF-8 with line feeds on every platform.
+    sys.stdout.buffer.writelines(f"{line}\n".encode() for line in FORMATS[format_](results))
+    sys.stdout.buffer.flush()
+
+
+@app.command()
+def fetch(
+    names: Annotated[list[str] | None, Argument(metavar="[NAME]...", help="Which data sets. Default: all.")] = None,
+) -> None:
+    """Download public data sets, and check their hashes."""
+    from gcsa_lite import downloads
+
+    sources = downloads.manifest()
+    for name in names or sources:
+        folder = downloads.fetch(name)
+        log.info("%s: %s. Licence: %s.", folder, sources[name]["credit"], sources[name]["licence"])
+
+
+def main() -> None:
+    log.addHandler(logging.StreamHandler())
+    log.setLevel(logging.INFO)
+    log.propagate = False
+    try:
+        app(prog_name="gcsa")
+    except (GcsaError, OSError) as error:
+        sys.exit(f"gcsa: {error}")

@@ -1,0 +1,63 @@
+"""Charts of numbers, and texts with their spans marked."""
+
+from collections.abc import Mapping, Sequence
+
+import matplotlib.pyplot as plt
+import numpy as np
+from matplotlib.patches import Rectangle
+from numpy.typing import ArrayLike
+
+from gcsa_lite.course.style import BLUE, GREY, PALE_ORANGE, canvas
+from gcsa_lite.text.spans import Span
+
+
+def draw_spans(
+    rows: Sequence[tuple[str, str, Sequence[Span]]], title: str, labelled: Sequence[Sequence[Span]] = ()
+) -> None:
+    """A line for each (note, text, spans), with the spans shaded. `labelled` spans are underlined in blue."""
+    longest = max(len(text) for _, text, _ in rows)
+    margin = 1 + 0.36 * max(len(note) for note, _, _ in rows)
+    columns = max(margin + longest, 26)
+    axes = canvas(0.23 * columns, 0.5 + 0.4 * len(rows), title)
+    axes.set(xlim=(-margin, columns - margin), ylim=(len(rows) - 0.4, -0.6))
+    for row, (note, text, spans) in enumerate(rows):
+        axes.text(-0.6, row, note, ha="right", va="center", fontsize=9, color=GREY)
+        for place, character in enumerate(text):
+            axes.text(
+                place + 0.5, row, character if character.isprintable() else " ", ha="center", va="center", size=13
+            )
+        for span in spans:
+            axes.add_patch(Rectangle((span.start + 0.05, row - 0.36), len(span) - 0.1, 0.68, color=PALE_ORANGE, lw=0))
+        for span in labelled[row] if labelled else ():
+            axes.plot([span.start + 0.1, span.end - 0.1], [row + 0.38] * 2, color=BLUE, linewidth=2)
+
+
+def draw_heat_map(values: ArrayLike, rows: Sequence[str], columns: Sequence[str], title: str) -> None:
+    """Darker is larger. Each cell shows its value, unless that rounds to zero."""
+    table = np.asarray(values, dtype=float)
+    _, axes = plt.subplots(figsize=(max(6, 1.5 + 0.55 * len(columns)), 1.2 + 0.36 * len(rows)))
+    axes.imshow(table, cmap="Blues", aspect="auto")
+    crowded = max(map(len, columns)) > 3
+    axes.set_xticks(range(len(columns)), columns, rotation=35 if crowded else 0, ha="right" if crowded else "center")
+    axes.set_yticks(range(len(rows)), rows)
+    axes.set_title(title)
+    for (row, column), value in np.ndenumerate(table):
+        if shown := round(value, 2):
+            colour = "white" if value - table.min() > 0.6 * np.ptp(table) else "black"
+            axes.text(column, row, f"{shown:g}", ha="center", va="center", fontsize=8, color=colour)
+
+
+def draw_bars(series: Mapping[str, Mapping[str, float]], title: str, unit: str) -> None:
+    """Bars with their values. `series` maps each series to its value in each group."""
+    groups = list(next(iter(series.values())))
+    width = 0.8 / len(series)
+    _, axes = plt.subplots(figsize=(max(7, 0.62 * len(groups), 0.45 * len(groups) * len(series)), 3.2))
+    for number, (name, values) in enumerate(series.items()):
+        places = np.arange(len(groups)) + (number + 0.5) * width - 0.4
+        bars = axes.bar(places, [values[group] for group in groups], width, label=name)
+        axes.bar_label(bars, fmt=lambda value: f"{round(value, 2):g}", fontsize=8)
+    axes.set_xticks(range(len(groups)), groups, fontsize=10)
+    axes.set(title=title, ylabel=unit)
+    axes.margins(y=0.12)
+    if len(series) > 1:
+        axes.legend(loc="upper left", bbox_to_anchor=(1, 1))

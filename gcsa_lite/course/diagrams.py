@@ -1,0 +1,127 @@
+"""Diagrams of nodes and arrows, each drawn from the object that it shows."""
+
+from collections.abc import Mapping, Sequence
+from math import cos, sin, tau
+
+from matplotlib.axes import Axes
+from matplotlib.patches import FancyArrowPatch
+
+from gcsa_lite.course.style import BLUE, GREY, PALE_BLUE, PALE_ORANGE, RED, canvas
+from gcsa_lite.lookup.trie import Trie
+from gcsa_lite.lookup.word_graph import WordGraph
+from gcsa_lite.text.spans import Span, half_covered
+from gcsa_lite.text.trees import ROOT, Parse
+
+Point = tuple[float, float]
+
+
+def _node(axes: Axes, at: Point, label: str, marked: bool, shape: str = "circle") -> None:
+    box = {"boxstyle": f"{shape},pad=0.3", "facecolor": PALE_ORANGE if marked else PALE_BLUE, "edgecolor": GREY}
+    axes.text(*at, label, ha="center", va="center", fontsize=12, bbox=box, zorder=3)
+
+
+def _arrow(axes: Axes, start: Point, end: Point, colour: str = GREY, bend: float = 0, gap: float = 14) -> None:
+    style = f"arc3,rad={bend}"
+    axes.add_patch(
+        FancyArrowPatch(
+            start,
+            end,
+            arrowstyle="-|>",
+            mutation_scale=12,
+            color=colour,
+            connectionstyle=style,
+            shrinkA=gap,
+            shrinkB=gap,
+        )
+    )
+
+
+def draw_trie(trie: Trie, title: str, failure: Sequence[int] = ()) -> None:
+    """Nodes that end an entry are orange. Failure links are red, and those to the root are left out."""
+    places: dict[int, Point] = {}
+    leaves: list[int] = []
+
+    def place(node: int, depth: int) -> float:
+        rows = [place(child, depth + 1) for child in trie.children[node].values()]
+        if not rows:
+            leaves.append(node)
+        places[node] = (depth, sum(rows) / len(rows) if rows else -len(leaves))
+        return places[node][1]
+
+    place(0, 0)
+    depth = max(x for x, _ in places.values())
+    axes = canvas(7, 0.6 + 0.5 * len(leaves), title)
+    axes.set(xlim=(-0.4, depth + 0.9), ylim=(-len(leaves) - 0.6, -0.3))
+    _node(axes, places[0], "S", False)
+    for node, children in enumerate(trie.children):
+        axes.annotate(str(node), places[node], (11, 9), textcoords="offset points", fontsize=8, color=BLUE)
+        for character, child in children.items():
+            _arrow(axes, places[node], places[child])
+            _node(axes, places[child], character, child in trie.ends)
+    for node, target in enumerate(failure):
+        if target:
+            _arrow(axes, places[node], places[target], RED, bend=-0.15)
+
+
+def draw_word_graph(graph: WordGraph, title: str, path: str = "") -> None:
+    """Characters that can end an entry are orange, and the edges that spell `path` are red."""
+    order = sorted(graph.nodes, key=lambda node: (path.index(node) if node in path else len(path), node))
+    angles = [tau * (0.5 - number / len(order)) for number in range(len(order))]
+    places = {node: (cos(angle), sin(angle)) for node, angle in zip(order, angles, strict=True)}
+    axes = canvas(6, 3.8, title)
+    axes.set(xlim=(-1.3, 1.3), ylim=(-1.2, 1.2))
+    for first, second in sorted(graph.edges):
+        _arrow(axes, places[first], places[second], RED if first + second in path else GREY, bend=0.1)
+    for node, at in places.items():
+        _node(axes, at, node, node in graph.lasts)
+
+
+def draw_parse(parse: Parse, title: str, marked: Sequence[Span] = (), glosses: Mapping[str, str] | None = None) -> None:
+    """An arrow runs from each head to its dependent. Words within `marked` are orange."""
+    notes = [(glosses or {}).get(form, "") for form in parse.forms]
+    widths = [
+        max(0.19 * len(form) + 0.22, 0.07 * len(note), 0.5) for form, note in zip(parse.forms, notes, strict=True)
+    ]
+    xs = [sum(widths[:number]) + width / 2 for number, width in enumerate(widths)]
+    # An arc stands one level above the highest arc that it encloses.
+    levels: dict[tuple[int, int], int] = {}
+    for low, high in sorted((sorted(arc[:2]) for arc in parse.arcs), key=lambda ends: ends[1] - ends[0]):
+        levels[low, high] = 1 + max((level for (a, b), level in levels.items() if a < high and low < b), default=0)
+    top = max(levels.values(), default=0) + 1
+    axes = canvas(max(sum(widths), 6), 1.2 + 0.3 * top, title)
+    axes.set(xlim=(0, max(sum(widths), 6)), ylim=(-1.6, top + 0.6))
+    for word, (head, flagged) in enumerate(zip(parse.heads, half_covered(parse.words, marked), strict=True)):
+        _node(axes, (xs[word], -0.3), parse.forms[word], flagged, "round")
+        axes.text(xs[word], -1.3, notes[word], ha="center", va="center", fontsize=8, color=GREY)
+        level = top if head == ROOT else levels[min(head, word), max(head, word)]
+        start = xs[word] if head == ROOT else xs[head] + (0.08 if word > head else -0.08)
+        if head != ROOT:
+            axes.plot([start, start, xs[word]], [0.2, level, level], color=GREY, linewidth=1)
+        _arrow(axes, (xs[word], level), (xs[word], 0.2), gap=0)
+        axes.text(
+            (start + xs[word]) / 2, level + 0.05, parse.relations[word], ha="center", va="bottom", size=7, color=BLUE
+        )
+
+
+def draw_architecture(shapes: Mapping[str, Sequence[int]], title: str) -> None:
+    """GCSA's three layers. `shapes` gives the shapes of x, c, h, k, r and p from a forward pass."""
+    boxes = {
+        "x": ((0, 1), "the text's words\nthrough BERT"),
+        "c": ((0, 0), "the lexicon's entries\nthrough BERT"),
+        "h": ((1, 1), "GCN on the\ndependency tree"),
+        "k": ((1, 0), "the same GCN\non one node"),
+        "r": ((2, 0), "attention from\nwords to entries"),
+        "p": ((3, 1), "output layer on\n[h; r; h ⊙ r]"),
+    }
+    axes = canvas(9.5, 3.6, title)
+    axes.set(xlim=(-0.5, 3.5), ylim=(-0.45, 1.75))
+    for left, right, name in ((-0.48, 0.48, "encoding"), (0.52, 2.48, "integration"), (2.52, 3.48, "output")):
+        axes.axvspan(left, right, color="#f4f4f4", zorder=0)
+        axes.text((left + right) / 2, 1.55, f"{name} layer", ha="center", color=BLUE)
+    drawn = {}
+    for name, (at, label) in boxes.items():
+        _node(axes, at, f"{label}\n{name}: {' × '.join(map(str, shapes[name]))}", name == "p", "round")
+        drawn[name] = axes.texts[-1].get_bbox_patch()
+    for start, end in ("xh", "ck", "hr", "kr", "hp", "rp"):
+        arrow = {"arrowstyle": "-|>", "color": GREY, "patchA": drawn[start], "patchB": drawn[end]}
+        axes.annotate("", boxes[end][0], boxes[start][0], arrowprops=arrow, zorder=4)

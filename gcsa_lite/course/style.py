@@ -1,0 +1,42 @@
+"""The look of the course's figures, with a font that has Chinese."""
+
+from importlib.metadata import distribution
+
+import matplotlib.pyplot as plt
+from matplotlib import font_manager
+from matplotlib.axes import Axes
+from matplotlib.rcsetup import cycler
+
+# From the Okabe-Ito palette, which readers with colour blindness can tell apart.
+BLUE, ORANGE, GREEN, RED, GREY = "#0072b2", "#e69f00", "#009e73", "#d55e00", "#777777"
+PALE_BLUE, PALE_ORANGE = "#dcecf7", "#fbdfa4"
+
+
+def use_course_style() -> None:
+    font = distribution("noto-cjk-sans-otc").locate_file("noto_cjk_sans_otc/NotoSansCJK-Regular.ttc")
+    font_manager.fontManager.addfont(str(font))
+    plt.rcParams.update(
+        {
+            "font.family": ["Noto Sans CJK SC", "DejaVu Sans"],
+            "font.size": 11,
+            # Labels hold users' text, in which a dollar sign is not mathematics.
+            "text.parse_math": False,
+            "figure.figsize": (7, 3.2),
+            "figure.dpi": 90,
+            "figure.constrained_layout.use": True,
+            "axes.spines.top": False,
+            "axes.spines.right": False,
+            "axes.titlelocation": "left",
+            "axes.titlesize": 12,
+            "axes.prop_cycle": cycler(color=[BLUE, ORANGE, GREEN, RED, GREY]),
+            "legend.frameon": False,
+        }
+    )
+
+
+def canvas(width: float, height: float, title: str) -> Axes:
+    """Axes with no frame, for a diagram. The size is in inches."""
+    _, axes = plt.subplots(figsize=(width, height))
+    axes.set_axis_off()
+    axes.set_title(title)
+    return axes

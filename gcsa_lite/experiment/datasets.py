@@ -1,0 +1,73 @@
+"""Labelled texts, split for training, with the lexicon that goes with them."""
+
+import random
+from collections.abc import Sequence
+from dataclasses import dataclass
+from pathlib import Path
+
+from gcsa_lite.downloads import fetch
+from gcsa_lite.errors import GcsaError
+from gcsa_lite.experiment import toxirewrite
+from gcsa_lite.experiment.metrics import labelled_words
+from gcsa_lite.lookup.lexicon import Lexicon, make_lexicon, starter_lexicon
+from gcsa_lite.resources import BUNDLED_DATA
+from gcsa_lite.text.reading import read_labelled
+from gcsa_lite.text.spans import Document
+
+PAPER_SENTENCE = "玛格丽特·福特是位精神分析专家, 为帮助病人比利, 她实地深入赌场了解赌徒的心理状况。"
+
+
+@dataclass(frozen=True, repr=False)
+class Dataset:
+    name: str
+    train: list[Document]
+    dev: list[Document]
+    test: list[Document]
+    lexicon: Lexicon
+
+    @property
+    def known_words(self) -> set[str]:
+        """A word is unseen if it is neither labelled in training nor in the lexicon."""
+        return labelled_words(self.train) | {entry.lower() for entry in self.lexicon}
+
+
+def load_dataset(data: str = "sample", *, dev: Path | None = None, lexicon: Lexicon | None = None) -> Dataset:
+    """`sample`, `toxirewrite`, or a JSON Lines file, which has no test split."""
+    if data == "sample":
+        splits = {name: read_labelled(BUNDLED_DATA / "sample" / f"{name}.jsonl") for name in ("train", "dev", "test")}
+        lexicon = lexicon or starter_lexicon()
+    elif data == "toxirewrite":
+        splits = toxirewrite.read_splits(fetch(data) / "ToxiRewriteCN.json")
+    else:
+        documents = read_labelled(Path(data))
+        splits = {"train": documents, "test": []} if dev else _hold_out_dev(documents, data)
+    if dev:
+        splits["dev"] = read_labelled(dev)
+    for name, source in (("train", data), ("dev", dev or data)):
+        if not any(document.spans for document in splits[name]):
+            raise GcsaError(f"{source}: no {name} text has a labelled span")
+    lexicon = lexicon or _lexicon_from_labels(splits["train"])
+    return Dataset(Path(data).name, splits["train"], splits["dev"], splits["test"], lexicon)
+
+
+def _hold_out_dev(documents: list[Document], data: str) -> dict[str, list[Document]]:
+    """A tenth of the labelled texts and a tenth of the clean ones. Copies of a text stay together."""
+    labelled = sorted({document.text for document in documents if document.spans})
+    clean = sorted({document.text for document in documents}.difference(labelled))
+    if len(labelled) < 2:
+        raise GcsaError(f"{data}: at least two texts need a labelled span, so that one can be held out as dev")
+    pick = random.Random(0).sample
+    held_out = {*pick(labelled, max(1, round(len(labelled) / 10))), *pick(clean, round(len(clean) / 10))}
+    return {
+        "train": [document for document in documents if document.text not in held_out],
+        "dev": [document for document in documents if document.text in held_out],
+        "test": [],
+    }
+
+
+def _lexicon_from_labels(documents: Sequence[Document]) -> Lexicon:
+    # A single character is found inside too many innocent words.
+    entries = sorted(word for word in labelled_words(documents) if len(word.strip()) > 1)
+    if not entries:
+        raise GcsaError("no labelled word has two characters or more, so give a lexicon with --lexicon")
+    return make_lexicon(entries)

@@ -1,0 +1,1 @@
+"""Finding the entries of a lexicon in a text. Nothing here imports torch."""

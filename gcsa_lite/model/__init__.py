@@ -1,0 +1,1 @@
+"""The neural detector: encoder, graphs, layers, and the model folder."""

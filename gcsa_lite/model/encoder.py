@@ -1,0 +1,118 @@
+"""The encoding layer: a frozen BERT that gives a vector for each token, and so for each word."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from pathlib import Path
+
+import torch
+from torch import Tensor
+from torch.nn.utils.rnn import pad_sequence
+from torch_geometric.utils import scatter
+
+from gcsa_lite.model import pretrained
+from gcsa_lite.model.devices import choose_device
+from gcsa_lite.model.vector_cache import VectorCache
+from gcsa_lite.progress import progress
+from gcsa_lite.resources import DEFAULT_ENCODER
+from gcsa_lite.text.folding import fold
+from gcsa_lite.text.spans import Span
+
+WINDOW = 256  # tokens that BERT reads at once, [CLS] and [SEP] included
+MARGIN = 32  # tokens at a window's edge that only give context to the rest
+_BATCH_TOKENS = 1024
+
+
+@dataclass(frozen=True)
+class Encoding:
+    """The windows of one text, end to end. A special token, or one in a margin, has no span."""
+
+    vectors: Tensor  # [tokens, size]
+    spans: list[Span | None]
+    window_sizes: list[int]
+
+    def align(self, words: Sequence[Span]) -> Tensor:
+        """[2, pairs]: each token above each word that it overlaps."""
+        word_at = {place: number for number, word in enumerate(words) for place in range(word.start, word.end)}
+        pairs = {
+            (token, word_at[place])
+            for token, span in enumerate(self.spans)
+            if span
+            for place in range(span.start, span.end)
+            if place in word_at
+        }
+        return torch.tensor(sorted(pairs), dtype=torch.long).reshape(-1, 2).T
+
+    def word_vectors(self, words: Sequence[Span]) -> Tensor:
+        return pool(self.vectors, self.align(words), len(words))
+
+
+def pool(vectors: Tensor, alignment: Tensor, words: int) -> Tensor:
+    """x_i, the mean of word i's token vectors. A word with no token, such as a control code, gets zeros."""
+    return scatter(vectors[alignment[0]], alignment[1], dim=0, dim_size=words, reduce="mean")
+
+
+class Encoder:
+    """The lowest `layers` layers of a Hugging Face encoder, or all of them if it has fewer."""
+
+    def __init__(self, name: str = DEFAULT_ENCODER, layers: int = 8, device: str = "auto") -> None:
+        self.name = str(Path(name).resolve()) if Path(name).is_dir() else name
+        self.device = choose_device(device)
+        self.layers = min(layers, pretrained.count_layers(name))
+        self.tokenizer = pretrained.load_tokenizer(name)
+        self.bert = pretrained.load_layers(name, self.layers).requires_grad_(False).to(self.device)
+        self.size: int = self.bert.config.hidden_size
+        self.fingerprint = pretrained.fingerprint(self.bert)
+
+    def encode(self, texts: Sequence[str], cache: bool = True) -> list[Encoding]:
+        windowed = [list(self._windows(text)) for text in texts]
+        vectors = self._vectors({ids for windows in windowed for ids, _ in windows}, cache)
+        return [
+            Encoding(
+                torch.cat([vectors[ids] for ids, _ in windows]),
+                [span for _, spans in windows for span in spans],
+                [len(ids) for ids, _ in windows],
+            )
+            for windows in windowed
+        ]
+
+    def entry_vectors(self, entries: Sequence[str], cache: bool = True) -> Tensor:
+        """c_j, the mean token vector of each entry read alone: [entries, size]."""
+        encodings = zip(entries, self.encode(entries, cache), strict=True)
+        return torch.cat([encoding.word_vectors([Span(0, len(entry))]) for entry, encoding in encodings])
+
+    def _windows(self, text: str) -> Iterator[tuple[tuple[int, ...], list[Span | None]]]:
+        # Unfolded, bert-base-chinese turns any word with a capital letter into [UNK].
+        tokens = self.tokenizer(fold(text), add_special_tokens=False, return_offsets_mapping=True, verbose=False)
+        ids, offsets = tokens["input_ids"], tokens["offset_mapping"]
+        start = done = 0
+        while True:
+            end = min(start + WINDOW - 2, len(ids))
+            last = end if end == len(ids) else end - MARGIN
+            spans = [Span(*offsets[token]) if done <= token < last else None for token in range(start, end)]
+            yield (self.tokenizer.cls_token_id, *ids[start:end], self.tokenizer.sep_token_id), [None, *spans, None]
+            if end == len(ids):
+                return
+            start, done = last - MARGIN, last
+
+    def _vectors(self, windows: set[tuple[int, ...]], cache: bool) -> dict[tuple[int, ...], Tensor]:
+        store = VectorCache(self.fingerprint) if cache else None
+        vectors = {ids: found for ids in windows if store and (found := store.get(ids)) is not None}
+        batches: list[list[tuple[int, ...]]] = []
+        # Windows of like length share a batch, so that little of it is padding.
+        for ids in sorted(windows - vectors.keys(), key=lambda ids: (len(ids), ids)):
+            if not batches or (len(batches[-1]) + 1) * len(ids) > _BATCH_TOKENS:
+                batches.append([])
+            batches[-1].append(ids)
+        for batch in progress(batches, "encoding"):
+            for ids, padded in zip(batch, self._run(batch), strict=True):
+                vectors[ids] = padded[: len(ids)].clone()
+                if store:
+                    store.put(ids, vectors[ids])
+        return vectors
+
+    @torch.no_grad()
+    def _run(self, batch: list[tuple[int, ...]]) -> Tensor:
+        rows = [torch.tensor(ids, device=self.device) for ids in batch]
+        ids = pad_sequence(rows, batch_first=True, padding_value=self.tokenizer.pad_token_id)
+        mask = pad_sequence([torch.ones_like(row) for row in rows], batch_first=True)
+        return self.bert(input_ids=ids, attention_mask=mask).last_hidden_state.cpu()

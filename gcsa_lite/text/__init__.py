@@ -1,0 +1,1 @@
+"""Texts: spans, files, folding, cleaning, words and dependency trees."""

@@ -1,0 +1,32 @@
+"""Copy a run's executed notebooks over notebooks/, less what belongs to that one run.
+
+Usage: python tools/keep_outputs.py runs/sample
+"""
+
+import sys
+from pathlib import Path
+
+import nbformat
+
+from gcsa_lite.resources import NOTEBOOKS
+
+
+def keep_outputs(executed: Path) -> None:
+    notebook = nbformat.read(executed, as_version=4)
+    notebook.metadata.pop("papermill")
+    notebook.cells = [cell for cell in notebook.cells if "injected-parameters" not in cell.metadata.tags]
+    for cell in notebook.cells:
+        cell.metadata = {"tags": cell.metadata.tags} if cell.metadata.tags else {}
+    for count, cell in enumerate((cell for cell in notebook.cells if cell.cell_type == "code"), start=1):
+        cell.execution_count = count
+        # Progress bars go to stderr.
+        cell.outputs = [output for output in cell.outputs if output.get("name") != "stderr"]
+        for output in cell.outputs:
+            if "execution_count" in output:
+                output.execution_count = count
+    nbformat.write(notebook, NOTEBOOKS / executed.name)
+
+
+if __name__ == "__main__":
+    for master in NOTEBOOKS.glob("*.ipynb"):
+        keep_outputs(Path(sys.argv[1]) / master.name)
