@@ -18,6 +18,7 @@ dependencies:
   - pandas=3.0
   - charset-normalizer
   - conllu
+  - ipywidgets
   - pooch
   - snowballstemmer
   - typer

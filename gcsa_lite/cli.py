@@ -29,7 +29,7 @@ Parser = Annotated[str, Option(help="auto, spacy, chain, bundled, or a .conllu f
 Encoder = Annotated[str, Option(help="A Hugging Face encoder, by name or folder.")]
 LexiconFile = Annotated[Path | None, Option(help="One entry a line, optionally with a tab or comma and a category.")]
 
-_TUNED_LAYERS, _TUNED_EPOCHS, _FROZEN_EPOCHS = 4, 4, 12
+_TUNED_LAYERS, _TUNED_EPOCHS, _FROZEN_EPOCHS = 4, 3, 12
 
 
 @app.command()
@@ -134,10 +134,14 @@ def fetch(
         log.info("%s: %s. Licence: %s.", folder, sources[name]["credit"], sources[name]["licence"])
 
 
-def main() -> None:
+def _log_to_stderr() -> None:
     log.addHandler(logging.StreamHandler())
     log.setLevel(logging.INFO)
     log.propagate = False
+
+
+def main() -> None:
+    _log_to_stderr()
     try:
         app(prog_name="gcsa")
     except (GcsaError, OSError) as error:

@@ -7,7 +7,7 @@ import numpy as np
 from matplotlib.patches import Rectangle
 from numpy.typing import ArrayLike
 
-from gcsa_lite.course.style import BLUE, GREY, PALE_ORANGE, canvas
+from gcsa_lite.course.style import BLUE, GREY, ORANGE, PALE_ORANGE, canvas
 from gcsa_lite.text.spans import Span
 
 
@@ -16,10 +16,10 @@ def draw_spans(
 ) -> None:
     """A line for each (note, text, spans), with the spans shaded. `labelled` spans are underlined in blue."""
     longest = max(len(text) for _, text, _ in rows)
-    margin = 1 + 0.36 * max(len(note) for note, _, _ in rows)
+    margin = 1 + 0.3 * max(len(note) for note, _, _ in rows)
     columns = max(margin + longest, 26)
-    axes = canvas(0.23 * columns, 0.5 + 0.4 * len(rows), title)
-    axes.set(xlim=(-margin, columns - margin), ylim=(len(rows) - 0.4, -0.6))
+    axes = canvas(0.26 * columns, 0.5 + 0.4 * len(rows), title)
+    axes.set(xlim=(-margin, columns - margin), ylim=(len(rows) - 0.3, -0.6))
     for row, (note, text, spans) in enumerate(rows):
         axes.text(-0.6, row, note, ha="right", va="center", fontsize=9, color=GREY)
         for place, character in enumerate(text):
@@ -27,23 +27,26 @@ def draw_spans(
                 place + 0.5, row, character if character.isprintable() else " ", ha="center", va="center", size=13
             )
         for span in spans:
-            axes.add_patch(Rectangle((span.start + 0.05, row - 0.36), len(span) - 0.1, 0.68, color=PALE_ORANGE, lw=0))
+            axes.add_patch(
+                Rectangle((span.start + 0.06, row - 0.34), len(span) - 0.12, 0.66, fc=PALE_ORANGE, ec=ORANGE)
+            )
         for span in labelled[row] if labelled else ():
-            axes.plot([span.start + 0.1, span.end - 0.1], [row + 0.38] * 2, color=BLUE, linewidth=2)
+            axes.plot([span.start + 0.1, span.end - 0.1], [row + 0.42] * 2, color=BLUE, linewidth=2)
 
 
 def draw_heat_map(values: ArrayLike, rows: Sequence[str], columns: Sequence[str], title: str) -> None:
     """Darker is larger. Each cell shows its value, unless that rounds to zero."""
     table = np.asarray(values, dtype=float)
-    _, axes = plt.subplots(figsize=(max(6, 1.5 + 0.55 * len(columns)), 1.2 + 0.36 * len(rows)))
-    axes.imshow(table, cmap="Blues", aspect="auto")
-    crowded = max(map(len, columns)) > 3
+    _, axes = plt.subplots(figsize=(max(6.5, 1.5 + 0.45 * len(columns)), 1.2 + 0.3 * len(rows)))
+    low = table.min() if np.ptp(table) > 0.01 else 0
+    axes.imshow(table, cmap="Blues", aspect="auto", vmin=low)
+    crowded = len(columns) * max(map(len, columns)) > 55
     axes.set_xticks(range(len(columns)), columns, rotation=35 if crowded else 0, ha="right" if crowded else "center")
     axes.set_yticks(range(len(rows)), rows)
     axes.set_title(title)
     for (row, column), value in np.ndenumerate(table):
         if shown := round(value, 2):
-            colour = "white" if value - table.min() > 0.6 * np.ptp(table) else "black"
+            colour = "white" if value - low > 0.6 * (table.max() - low) else "black"
             axes.text(column, row, f"{shown:g}", ha="center", va="center", fontsize=8, color=colour)
 
 
@@ -51,7 +54,7 @@ def draw_bars(series: Mapping[str, Mapping[str, float]], title: str, unit: str) 
     """Bars with their values. `series` maps each series to its value in each group."""
     groups = list(next(iter(series.values())))
     width = 0.8 / len(series)
-    _, axes = plt.subplots(figsize=(max(7, 0.62 * len(groups), 0.45 * len(groups) * len(series)), 3.2))
+    _, axes = plt.subplots(figsize=(max(7, 0.95 * len(groups), 0.45 * len(groups) * len(series)), 3.2))
     for number, (name, values) in enumerate(series.items()):
         places = np.arange(len(groups)) + (number + 0.5) * width - 0.4
         bars = axes.bar(places, [values[group] for group in groups], width, label=name)

@@ -50,11 +50,11 @@ def draw_trie(trie: Trie, title: str, failure: Sequence[int] = ()) -> None:
 
     place(0, 0)
     depth = max(x for x, _ in places.values())
-    axes = canvas(7, 0.6 + 0.5 * len(leaves), title)
+    axes = canvas(7, 0.6 + 0.62 * len(leaves), title)
     axes.set(xlim=(-0.4, depth + 0.9), ylim=(-len(leaves) - 0.6, -0.3))
     _node(axes, places[0], "S", False)
     for node, children in enumerate(trie.children):
-        axes.annotate(str(node), places[node], (11, 9), textcoords="offset points", fontsize=8, color=BLUE)
+        axes.annotate(str(node), places[node], (0, 14), textcoords="offset points", ha="center", size=8, color=BLUE)
         for character, child in children.items():
             _arrow(axes, places[node], places[child])
             _node(axes, places[child], character, child in trie.ends)

@@ -7,8 +7,8 @@ from matplotlib import font_manager
 from matplotlib.axes import Axes
 from matplotlib.rcsetup import cycler
 
-# From the Okabe-Ito palette, which readers with colour blindness can tell apart.
-BLUE, ORANGE, GREEN, RED, GREY = "#0072b2", "#e69f00", "#009e73", "#d55e00", "#777777"
+# Mostly the Okabe-Ito palette, which was made for readers with colour blindness.
+BLUE, ORANGE, GREEN, RED, GREY = "#0072b2", "#e69f00", "#009e73", "#cc3311", "#777777"
 PALE_BLUE, PALE_ORANGE = "#dcecf7", "#fbdfa4"
 
 

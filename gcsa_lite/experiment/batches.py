@@ -10,24 +10,29 @@ from gcsa_lite.experiment.toxirewrite import thread_digit
 from gcsa_lite.text.folding import fold
 from gcsa_lite.text.spans import Document
 
-_BATCHES_SORTED_TOGETHER = 32
-
 
 class SimilarLengths(Sampler[list[int]]):
-    """Shuffled batches of texts of about the same length, so that little time goes on padding."""
+    """Shuffled batches of texts of about the same length, so that little time goes on padding.
 
-    def __init__(self, lengths: Sequence[int], batch_size: int) -> None:
-        self.lengths, self.batch_size = lengths, batch_size
+    Long texts go in smaller batches, of about `max_tokens`, since a step's memory grows with its tokens.
+    """
+
+    def __init__(self, lengths: Sequence[int], max_texts: int, max_tokens: int) -> None:
+        self._lengths = torch.tensor(lengths)
+        self._sizes: list[int] = []
+        for length in sorted(lengths):
+            if not self._sizes or self._sizes[-1] == max_texts or (self._sizes[-1] + 1) * length > max_tokens:
+                self._sizes.append(0)
+            self._sizes[-1] += 1
 
     def __len__(self) -> int:
-        return -(-len(self.lengths) // self.batch_size)
+        return len(self._sizes)
 
     def __iter__(self) -> Iterator[list[int]]:
-        batches = []
-        for pile in torch.randperm(len(self.lengths)).split(self.batch_size * _BATCHES_SORTED_TOGETHER):
-            ordered = sorted(pile.tolist(), key=self.lengths.__getitem__)
-            batches += [ordered[start : start + self.batch_size] for start in range(0, len(ordered), self.batch_size)]
-        return (batches[number] for number in torch.randperm(len(batches)).tolist())
+        # A little noise gives each text other companions in each epoch.
+        order = (self._lengths * (1 + 0.15 * torch.rand(len(self._lengths)))).argsort()
+        batches = order.split(self._sizes)
+        return (batches[number].tolist() for number in torch.randperm(len(batches)).tolist())
 
 
 def out_of_fold_entries(documents: Sequence[Document], entries: Sequence[str]) -> list[Tensor]:

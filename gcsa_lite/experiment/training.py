@@ -15,6 +15,7 @@ from gcsa_lite.experiment.batches import SimilarLengths, out_of_fold_entries
 from gcsa_lite.experiment.datasets import Dataset
 from gcsa_lite.experiment.metrics import score
 from gcsa_lite.model import pretrained
+from gcsa_lite.model.devices import has_cpu_bfloat16
 from gcsa_lite.model.encoder import Encoder
 from gcsa_lite.model.gcsa import NETWORKS, flag_words
 from gcsa_lite.model.graph import TextGraph, relation_labels
@@ -25,7 +26,7 @@ from gcsa_lite.text.parsing import load_parser
 from gcsa_lite.text.spans import Document, half_covered, merge_words
 from gcsa_lite.text.trees import Parse
 
-BATCH_SIZE = 16
+BATCH_TEXTS, BATCH_TOKENS = 16, 1536
 ENTRY_DROPOUT = 0.2
 LEARNING_RATES = {"encoder": 5e-5, "relations": 2e-2, "rest": 1e-3}
 # Nearest to 0.5 first, so that a tie on dev goes to the least extreme threshold.
@@ -70,7 +71,9 @@ def train(dataset: Dataset, settings: Settings) -> tuple[Tagger, list[Epoch]]:
     dev_graphs = tagger.graphs(dev_parses)
 
     accelerator = _accelerator(tagger.encoder.device)
-    sampler = SimilarLengths([len(graph.tokens) for graph in graphs], BATCH_SIZE)
+    # It halves the time of fine-tuning. Frozen runs are quick anyway, and stay alike on all processors.
+    cpu_bfloat16 = settings.tuned_layers > 0 and has_cpu_bfloat16()
+    sampler = SimilarLengths([len(graph.tokens) for graph in graphs], BATCH_TEXTS, BATCH_TOKENS)
     loader = torch.utils.data.DataLoader(graphs, batch_sampler=sampler, collate_fn=Batch.from_data_list)  # type: ignore[arg-type, var-annotated]
     optimizer = _optimizer(tagger.network)
     steps = settings.epochs * len(loader)
@@ -83,8 +86,10 @@ def train(dataset: Dataset, settings: Settings) -> tuple[Tagger, list[Epoch]]:
         total = 0.0
         for batch in progress(loader, f"epoch {number}/{settings.epochs}"):
             visible = batch.visible & (torch.rand_like(batch.visible, dtype=torch.float) >= ENTRY_DROPOUT)
-            loss = tagger.network.loss(network(batch, tagger.entry_vectors, visible), batch)
-            accelerator.backward(loss / BATCH_SIZE)
+            with torch.autocast("cpu", torch.bfloat16, enabled=cpu_bfloat16):
+                logits = network(batch, tagger.entry_vectors, visible)
+            loss = tagger.network.loss(logits.float(), batch)
+            accelerator.backward(loss / BATCH_TEXTS)
             accelerator.clip_grad_norm_(network.parameters(), 5.0)
             optimizer.step()
             schedule.step()
@@ -149,4 +154,4 @@ def _optimizer(network: torch.nn.Module) -> torch.optim.Optimizer:
     groups: dict[str, list[torch.nn.Parameter]] = {group: [] for group in LEARNING_RATES}
     for name, weight in network.named_parameters():
         groups["encoder" if ".upper." in name else "relations" if "log_weights" in name else "rest"].append(weight)
-    return torch.optim.AdamW([{"params": groups[group], "lr": rate} for group, rate in LEARNING_RATES.items()])
+    return torch.optim.AdamW([{"params": groups[name], "lr": LEARNING_RATES[name]} for name in groups], fused=True)

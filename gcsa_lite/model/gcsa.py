@@ -69,7 +69,10 @@ class GCSA(nn.Module):
         self.from_features = nn.Linear(self.integration.out_size, HIDDEN_SIZE)
         # A layer of their own starts the two hit features with weights that thousands of others do not drown.
         self.from_hits = nn.Linear(2, HIDDEN_SIZE, bias=False)
-        self.output = nn.Sequential(nn.GELU(), nn.Dropout(0.2), nn.Linear(HIDDEN_SIZE, 1))
+        self.dropout = nn.Dropout(0.2)
+        self.output = nn.Linear(HIDDEN_SIZE, 1)
+        # Few words are sensitive, so every word starts at a probability of about 0.05.
+        nn.init.constant_(self.output.bias, -3.0)
 
     def forward(self, batch: TextGraph, entries: Tensor, visible: Tensor | None = None) -> Tensor:
         """As `PaperGCSA.forward`. An entry that is hidden from attention gives no hits either."""
@@ -78,7 +81,8 @@ class GCSA(nn.Module):
         if visible is not None:
             hits = hits * visible[batch.batch[batch.hit_word], batch.hit_entry, None]
         hits = scatter(hits, batch.hit_word, dim=0, dim_size=batch.num_nodes, reduce="max")
-        return self.output(self.from_features(features) + self.from_hits(hits)).squeeze(1)
+        hidden = nn.functional.gelu(self.from_features(features) + self.from_hits(hits))
+        return self.output(self.dropout(hidden)).squeeze(1)
 
     @staticmethod
     def probabilities(logits: Tensor, batch: TextGraph) -> Tensor:

@@ -33,10 +33,11 @@ def read_text(path: Path, encoding: str | None = None) -> str:
 
 def _decode(data: bytes, path: Path) -> str:
     # Comments are full of symbols, so no text is too untidy to be accepted.
-    best = charset_normalizer.from_bytes(data, cp_isolation=["utf_8", "utf_16", "gb18030"], threshold=100).best()
-    if best is None:
+    readings = charset_normalizer.from_bytes(data, cp_isolation=["utf_8", "utf_16", "gb18030"], threshold=100)
+    if not readings:
         raise GcsaError(f"{path} is not text in UTF-8, UTF-16 or GBK; save it as UTF-8")
-    return str(best)
+    # The library's own ranking can put GBK first for a short line of valid UTF-8, if it mixes scripts.
+    return str(max(readings, key=lambda reading: "utf_8" in reading.could_be_from_charset))
 
 
 def numbered_lines(content: str) -> list[tuple[int, str]]:

@@ -1,0 +1,88 @@
+import json
+import os
+import runpy
+import subprocess
+import sys
+from pathlib import Path
+
+import pytest
+from hypothesis import settings
+
+from gcsa_lite.experiment.datasets import load_dataset
+
+# Optional: local copies of the public data, the benchmark's reference scorer, and lookup cases.
+SHARED = Path(__file__).resolve().parents[2] / "shared"
+
+settings.register_profile("seeded", derandomize=True, deadline=None, database=None)
+settings.load_profile("seeded")
+
+
+@pytest.fixture(scope="session", autouse=True)
+def private_cache(tmp_path_factory):
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setenv("GCSA_CACHE_DIR", str(tmp_path_factory.mktemp("cache")))
+        yield
+
+
+@pytest.fixture
+def shared(monkeypatch):
+    if not SHARED.is_dir():
+        pytest.skip("no shared folder beside the checkout")
+    monkeypatch.setenv("GCSA_DATA_DIR", str(SHARED / "data"))
+    return SHARED
+
+
+@pytest.fixture
+def reference(shared):
+    return runpy.run_path(str(shared / "benchmark" / "reference.py"))
+
+
+@pytest.fixture(scope="session")
+def sample():
+    return load_dataset("sample")
+
+
+@pytest.fixture(scope="session")
+def gcsa():
+    """Run the command as a user would."""
+
+    def run(*arguments, stdin="", env=None):
+        command = [sys.executable, "-m", "gcsa_lite", *map(str, arguments)]
+        return subprocess.run(command, input=stdin, capture_output=True, encoding="utf-8", env=os.environ | (env or {}))
+
+    return run
+
+
+@pytest.fixture(scope="session")
+def tiny_encoder(tmp_path_factory, sample):
+    """A three-layer BERT with random weights, for tests of mechanics and not of quality."""
+    import torch
+    from transformers import BertConfig, BertModel, BertTokenizer
+
+    folder = tmp_path_factory.mktemp("tiny-encoder")
+    letters = sorted({character for document in sample.train for character in document.text} - {" "})
+    tokens = ["[PAD]", "[UNK]", "[CLS]", "[SEP]", "[MASK]", *letters, *(f"##{c}" for c in letters if c.isascii())]
+    BertTokenizer(vocab={token: number for number, token in enumerate(tokens)}).save_pretrained(folder)
+    torch.manual_seed(0)
+    sizes = {"hidden_size": 32, "num_hidden_layers": 3, "num_attention_heads": 2, "intermediate_size": 64}
+    BertModel(BertConfig(vocab_size=len(tokens), initializer_range=0.1, **sizes)).save_pretrained(folder)
+    return str(folder)
+
+
+@pytest.fixture(scope="session")
+def quick_model(tmp_path_factory, gcsa):
+    """The folder of a model trained on the sample, on the real encoder, frozen."""
+    folder = tmp_path_factory.mktemp("quick") / "model"
+    result = gcsa("train", "--data", "sample", "--frozen", "--device", "cpu", "--out", folder)
+    assert result.returncode == 0, result.stderr
+    return folder
+
+
+@pytest.fixture
+def write_jsonl(tmp_path):
+    def write(records, name="texts.jsonl"):
+        path = tmp_path / name
+        path.write_text("".join(json.dumps(record) + "\n" for record in records), encoding="utf-8")
+        return path
+
+    return write

@@ -1,0 +1,72 @@
+import ast
+import io
+import warnings
+from pathlib import Path
+
+import matplotlib.pyplot as plt
+import nbformat
+import pandas as pd
+import pytest
+
+from gcsa_lite.course.charts import draw_spans
+from gcsa_lite.course.runner import choose_notebooks
+from gcsa_lite.course.style import use_course_style
+
+NOTEBOOKS = choose_notebooks([])
+
+
+def code_cells(path):
+    return [cell for cell in nbformat.read(path, as_version=4).cells if cell.cell_type == "code"]
+
+
+def outputs(path):
+    return [output for cell in code_cells(path) for output in cell.outputs]
+
+
+def count_figures(path):
+    return sum("image/png" in output.get("data", {}) for output in outputs(path))
+
+
+def test_the_whole_course_runs(gcsa, tmp_path):
+    result = gcsa("run", "--out", tmp_path)
+    assert result.returncode == 0, result.stderr
+    assert len(NOTEBOOKS) == 9
+    for master in NOTEBOOKS:
+        executed = tmp_path / master.name
+        assert count_figures(executed) == count_figures(master) >= 4, master.name
+        assert not [output.text for output in outputs(executed) if "Warning" in output.get("text", "")], master.name
+        assert executed.with_suffix(".html").exists()
+        assert f"{master.stem}.html" in (tmp_path / "index.html").read_text(encoding="utf-8")
+
+    results = pd.read_csv(tmp_path / "results.csv")
+    assert list(results) == ["experiment", "method", "lexicon_share", "seed", "metric", "value"]
+    assert set(results.method) == {"dfa", "lookup", "gcsa-paper", "gcsa"}
+    assert results.value.between(0, 1).all()
+
+
+@pytest.mark.parametrize("path", NOTEBOOKS, ids=lambda path: path.stem)
+def test_committed_notebooks_were_run_in_order_and_are_tidy(path):
+    counts = [cell.execution_count for cell in code_cells(path)]
+    assert counts == list(range(1, len(counts) + 1))
+    assert "papermill" not in nbformat.read(path, as_version=4).metadata
+    assert not [output for output in outputs(path) if output.output_type == "error" or output.get("name") == "stderr"]
+
+
+@pytest.mark.parametrize("path", NOTEBOOKS, ids=lambda path: path.stem)
+def test_what_a_notebook_imports_is_listed_as_public(path):
+    rows = (Path(__file__).parents[2] / "docs" / "api.md").read_text(encoding="utf-8").splitlines()
+    for node in ast.walk(ast.parse("\n".join(cell.source for cell in code_cells(path)))):
+        if isinstance(node, ast.ImportFrom) and node.module.startswith("gcsa_lite."):
+            [row] = [row for row in rows if row.startswith(f"| `{node.module.removeprefix('gcsa_lite.')}`")]
+            assert [alias.name for alias in node.names if f"`{alias.name}`" not in row] == []
+
+
+def test_figures_have_chinese_glyphs_and_keep_dollar_signs_as_text():
+    plt.switch_backend("agg")
+    with plt.rc_context(), warnings.catch_warnings():
+        warnings.filterwarnings("error", message="Glyph")
+        use_course_style()
+        draw_spans([(r"$\nonsense$", "赌场賭場", [])], "敏感词")
+        plt.savefig(io.BytesIO())
+        assert "CJK SC" in plt.gca().texts[-1].get_fontproperties().get_name()
+    plt.close()

@@ -1,0 +1,84 @@
+import json
+
+import pytest
+import torch
+
+
+def assert_one_line_error(result, cause):
+    assert result.returncode != 0
+    assert result.stdout == ""
+    [line] = result.stderr.splitlines()
+    assert cause in line
+
+
+def test_detect_prints_utf8_json_whatever_the_console(gcsa):
+    result = gcsa("detect", stdin="🐷别去賭場\n你好\n", env={"PYTHONIOENCODING": "ascii"})
+    span = {"start": 3, "end": 5, "text": "賭場", "score": 1.0, "category": "gambling", "nearest": "赌场"}
+    assert [json.loads(line) for line in result.stdout.splitlines()] == [
+        {"id": 1, "text": "🐷别去賭場", "spans": [span]},
+        {"id": 2, "text": "你好", "spans": []},
+    ]
+
+
+def test_mask_follows_the_users_lexicon_and_allow_list(gcsa, tmp_path):
+    (tmp_path / "words").write_text("苹果\n", encoding="utf-8")
+    (tmp_path / "allow").write_text("苹果树\n", encoding="utf-8")
+    options = ["--lexicon", tmp_path / "words", "--allow", tmp_path / "allow", "--format", "mask"]
+    assert gcsa("detect", "-", *options, stdin="苹果树上的苹果和骗子").stdout == "苹果树上的**和骗子\n"
+
+
+def test_html_keeps_users_text_as_text(gcsa, write_jsonl):
+    page = gcsa("detect", write_jsonl([{"id": "<i>", "text": "<script>赌<>场"}]), "--format", "html").stdout
+    assert "<td>&lt;i&gt;</td><td>&lt;script&gt;<mark>赌&lt;&gt;场</mark></td>" in page
+
+
+@pytest.mark.parametrize(
+    ("arguments", "content", "cause"),
+    [
+        ("detect {missing}", "", "No such file"),
+        ("detect --lexicon {missing}", "", "No such file"),
+        ("detect --model {missing}", "", "no model folder"),
+        ("detect {file}", '{"text": "好"}\n{"text": ', "line 2"),
+        ("detect --lexicon {file}", "\n \n", "is empty"),
+        ("detect {file} --encoding klingon", "好", "klingon"),
+        ("train --data {missing} --out {out}", "", "No such file"),
+        ("train --data {file} --out {out}", "好", "line 1"),
+        ("train --data {file} --out {out}", '{"text": "好", "spans": [{"start": 0, "end": 2}]}', "outside its text"),
+        ("train --data sample --lexicon {file} --out {out}", "", "is empty"),
+        ("train --data sample --out {file}", "", "cannot write"),
+        ("train --data sample --method svm --out {out}", "", "no method called 'svm'"),
+        ("fetch everything", "", "no data set called"),
+        ("run 42 --out {out}", "", "no notebook 42"),
+        ("run --profile huge --out {out}", "", "no profile"),
+    ],
+)
+def test_bad_input_gets_one_line_and_writes_nothing(gcsa, tmp_path, arguments, content, cause):
+    places = {name: tmp_path / name for name in ("missing", "file", "out")}
+    places["file"].write_text(content, encoding="utf-8")
+    assert_one_line_error(gcsa(*(word.format(**places) for word in arguments.split())), cause)
+    assert not places["out"].exists()
+
+
+def test_a_folder_that_is_no_encoder_gets_one_line(gcsa, tmp_path):
+    result = gcsa("train", "--data", "sample", "--encoder", tmp_path, "--out", tmp_path / "model")
+    assert_one_line_error(result, "cannot load the encoder")
+
+
+@pytest.mark.parametrize(
+    ("device", "env"),
+    [
+        ("cpu", {}),
+        ("cpu", {"ACCELERATE_MIXED_PRECISION": "bf16"}),
+        pytest.param("cuda", {}, marks=pytest.mark.skipif(not torch.cuda.is_available(), reason="no GPU")),
+    ],
+    ids=["cpu", "cpu in mixed precision", "cuda"],
+)
+def test_a_model_trained_on_the_users_file_finds_its_labels(gcsa, write_jsonl, tiny_encoder, tmp_path, device, env):
+    records = [{"text": f"第{n:02}个人是骗子", "spans": [{"start": 6, "end": 8}]} for n in range(60)]
+    records += [{"text": f"第{n:02}个人是学生", "spans": []} for n in range(60)] + [{"text": "", "spans": []}]
+    options = ["--encoder", tiny_encoder, "--parser", "chain", "--epochs", 10, "--device", device]
+    trained = gcsa("train", "--data", write_jsonl(records), *options, "--out", tmp_path / "model", env=env)
+    assert trained.returncode == 0, trained.stderr
+    assert "epoch 10/10" in trained.stderr
+    options = ["--model", tmp_path / "model", "--device", "cpu", "--format", "mask"]
+    assert gcsa("detect", *options, stdin="第77个人是骗子\n第78个人是学生").stdout == "第77个人是**\n第78个人是学生\n"

@@ -1,0 +1,70 @@
+import subprocess
+import sys
+
+import pytest
+
+from gcsa_lite import Detector, GcsaError
+from gcsa_lite.experiment.metrics import score
+from gcsa_lite.resources import cache_dir
+
+
+@pytest.fixture(scope="module")
+def model(quick_model):
+    return Detector.load(quick_model)
+
+
+def words(detector, text):
+    return [span.text for span in detector.detect([text])[0]]
+
+
+def test_a_quick_model_on_the_frozen_encoder_beats_lookup(model, sample):
+    texts = [document.text for document in sample.test]
+    ours = score(sample.test, model.detect(texts), sample.known_words)
+    lookup = score(sample.test, Detector.from_lexicon(sample.lexicon).detect(texts), sample.known_words)
+    assert ours["f1"] > lookup["f1"] + 0.05
+    assert ours["unseen_recall"] > lookup["unseen_recall"]
+    assert ours["clean_false_alarms"] < lookup["clean_false_alarms"]
+
+
+def test_a_word_is_found_past_token_512(model):
+    text = "今天的天气很好，我们去公园散步。" * 40 + "他因为诈骗被抓了。"
+    [span] = [span for span in model.detect([text])[0] if span.text == "诈骗"]
+    assert (span.start, span.nearest, span.category) == (643, "诈骗", "fraud")
+
+
+def test_an_added_entry_is_flagged_as_a_word_and_not_across_two(quick_model, model, sample):
+    edited = Detector.load(quick_model, lexicon=sample.lexicon | {"面包": "food", "天气": "weather"})
+    assert words(model, "我早上吃了面包") == []
+    assert [(span.text, span.category) for span in edited.detect(["我早上吃了面包"])[0]] == [("面包", "food")]
+    assert words(edited, "今天气温很低") == []
+
+
+def test_an_allowed_phrase_overrules_the_model(quick_model, model):
+    assert words(model, "他因为诈骗被抓了") == ["诈骗"]
+    assert words(Detector.load(quick_model, allow=["因为诈骗"]), "他因为诈骗被抓了") == []
+
+
+def test_detecting_leaves_nothing_of_the_text_on_disk(model):
+    before = set(cache_dir().rglob("*.safetensors"))
+    model.detect(["这是一句从未编码过的私人留言"])
+    assert set(cache_dir().rglob("*.safetensors")) == before
+
+
+def test_lookup_does_not_import_torch():
+    program = "import sys, gcsa_lite.cli; from gcsa_lite import Detector; Detector.from_lexicon(['a']).detect(['a'])"
+    assert subprocess.run([sys.executable, "-c", f"{program}; sys.exit('torch' in sys.modules)"]).returncode == 0
+
+
+@pytest.mark.parametrize(
+    ("misuse", "cause"),
+    [
+        (lambda: Detector.from_lexicon([" ", ""]), "empty"),
+        (lambda: Detector.from_lexicon("赌场"), "list of entries"),
+        (lambda: Detector.from_lexicon(["赌场"], allow="赌场"), "list of allowed"),
+        (lambda: Detector.from_lexicon(["赌场"]).detect("赌场"), "list of texts"),
+        (lambda: Detector.from_lexicon(["赌场"]).detect(["好", None]), "text 1 is None"),
+    ],
+)
+def test_misuse_is_named(misuse, cause):
+    with pytest.raises(GcsaError, match=cause):
+        misuse()
