@@ -76,14 +76,18 @@ def _execute(notebook: Path, result: Path, parameters: Mapping[str, str]) -> Non
         ) from error
     except DeadKernelError as error:
         raise GcsaError(
-            f"{notebook.name} failed in cell In [{_last_cell_started(result)}]: the kernel died, "
+            f"{notebook.name} failed in cell In [{_mark_dead_cell(result)}]: the kernel died, "
             f"perhaps for lack of memory; its output so far is in {result}"
         ) from error
 
 
-def _last_cell_started(result: Path) -> int:
-    cells = nbformat.read(result, as_version=4).cells
-    return sum(cell.cell_type == "code" and bool(cell.metadata.papermill.start_time) for cell in cells)
+def _mark_dead_cell(result: Path) -> int:
+    """papermill records a cell that killed its kernel as completed. Correct that, and return its number."""
+    notebook = nbformat.read(result, as_version=4)
+    started = [cell for cell in notebook.cells if cell.cell_type == "code" and cell.metadata.papermill.start_time]
+    started[-1].metadata.papermill.status = "failed"
+    nbformat.write(notebook, result)
+    return len(started)
 
 
 def _write_page(notebook: Path) -> None:

@@ -12,7 +12,8 @@ from gcsa_lite.text.reading import check_characters, numbered_lines, read_text
 Lexicon = dict[str, str | None]
 Entries = Iterable[str] | Mapping[str, str | None]
 
-_HEADER_WORDS = {"category", "类别", "分类"}
+_ENTRY_HEADS = {"entry", "word", "敏感词"}
+_CATEGORY_HEADS = {"category", "类别", "分类"}
 
 
 def make_lexicon(entries: Entries) -> Lexicon:
@@ -45,13 +46,23 @@ def read_entries(path: Path) -> Lexicon:
     if len(rows) == 1 and len(rows[0][1]) > 2:
         # The paper's authors put their whole list on one line.
         return dict.fromkeys(filter(None, rows[0][1]))
-    headers = [place for place, (_, cells) in enumerate(rows[:3]) if cells[1:] and cells[1].lower() in _HEADER_WORDS]
     lexicon: Lexicon = {}
-    for number, cells in rows[headers[0] + 1 :] if headers else rows:
+    for number, cells in _below_header(rows):
         if len(cells) > 2 or not cells[0]:
             raise GcsaError(f"{path}, line {number}: expected an entry and at most one category, found {cells}")
-        lexicon[cells[0]] = lexicon.get(cells[0]) or (cells[1] if cells[1:] else None)
+        lexicon[cells[0]] = lexicon.get(cells[0]) or "".join(cells[1:]) or None
     return lexicon
+
+
+def _below_header(rows: list[tuple[int, list[str]]]) -> list[tuple[int, list[str]]]:
+    """If a row near the top names the two columns, keep only those, in our order. A title may stand above it."""
+    for place, (_, header) in enumerate(rows[:3]):
+        entry = [column for column, name in enumerate(header) if name.lower() in _ENTRY_HEADS]
+        category = [column for column, name in enumerate(header) if name.lower() in _CATEGORY_HEADS]
+        if entry and category:
+            columns = (entry[0], category[0])
+            return [(n, [cells[c] if c < len(cells) else "" for c in columns]) for n, cells in rows[place + 1 :]]
+    return rows
 
 
 def _rows(path: Path) -> Iterator[tuple[int, list[str]]]:

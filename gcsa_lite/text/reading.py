@@ -107,14 +107,17 @@ def _span(span: Any, text: str, place: str) -> Span:
 
 def _table(content: str, path: Path, column: str) -> list[Document]:
     """The header is the first row that names the column, so a title may stand above it."""
+    if not content.strip():
+        raise GcsaError(f"{path} is empty")
     csv.field_size_limit(max(csv.field_size_limit(), len(content)))
     wanted = column.strip().lower()
     for delimiter in "\t,;" if path.suffix.lower() == ".tsv" else ",\t;":
         lines = io.StringIO(content)
-        for row in csv.reader(lines, delimiter=delimiter):
+        for row in csv.reader(lines, delimiter=delimiter, skipinitialspace=True):
             header = [cell.strip().lower() for cell in row]
             if wanted in header:
-                return _rows(csv.reader(lines, delimiter=delimiter, strict=True), header, wanted, path)
+                rows = csv.reader(lines, delimiter=delimiter, skipinitialspace=True, strict=True)
+                return _rows(rows, header, wanted, path)
             if sum(map(bool, header)) > 1:
                 break
     top = content.strip().partition("\n")[0][:80]

@@ -13,6 +13,7 @@ from gcsa_lite.lookup.lexicon import format_lexicon, make_lexicon, read_lexicon
         "赌场\t赌博\n骗子\n",
         "赌场,赌博\r\n\r\n骗子,\r\n",
         " 赌场 ，赌博\n骗子",
+        "备注,类别,敏感词\n常见,赌博,赌场\n,,骗子\n",
         "赌场;赌博\n骗子;\n;\n",
         '我的词库\nEntry,Category\n"赌场", "赌博"\n骗子\n',
     ],

@@ -21,7 +21,7 @@ def test_a_words_vector_is_the_mean_of_real_berts_eighth_layer():
 
 
 def test_frozen_and_upper_layers_together_are_the_whole_encoder(tiny_encoder):
-    texts = ["别去赌场", "他就是个骗子，别信他"]
+    texts = ["别去赌场", "他就是个骗子你别信他"]
     encodings = Encoder(tiny_encoder, layers=1, device="cpu").encode(texts)
     sizes = torch.tensor([size for encoding in encodings for size in encoding.window_sizes])
     joined = UpperLayers(tiny_encoder, 1, 2)(torch.cat([encoding.vectors for encoding in encodings]), sizes)

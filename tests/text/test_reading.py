@@ -14,6 +14,7 @@ from gcsa_lite.text.reading import read_labelled, read_text, read_texts
         ("a.jsonl", '{"text": "别去赌场, 好吗"}\n\n{"id": "b", "text": "你好"}'),
         ("a.csv", 'id,text\n1,"别去赌场, 好吗"\n,\n2,你好\n'),
         ("a.csv", "评论导出\n\nID; Text \n1;别去赌场, 好吗\n2;你好\n"),
+        ("a.csv", 'id, "text"\n1, "别去赌场, 好吗"\n2, 你好\n'),
         ("a.tsv", "text\tid\n别去赌场, 好吗\t1\n你好\t2\n"),
     ],
 )
