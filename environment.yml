@@ -18,6 +18,7 @@ dependencies:
   - pandas=3.0
   - charset-normalizer
   - conllu
+  - ipython
   - ipywidgets
   - pooch
   - snowballstemmer
@@ -30,4 +31,5 @@ dependencies:
   - pip:
       - ahocorasick-rs==1.0.3
       - opencc==1.4.2
+      - pypinyin==0.55.0
       - -e .

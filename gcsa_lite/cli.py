@@ -29,8 +29,6 @@ Parser = Annotated[str, Option(help="auto, spacy, chain, bundled, or a .conllu f
 Encoder = Annotated[str, Option(help="A Hugging Face encoder, by name or folder.")]
 LexiconFile = Annotated[Path | None, Option(help="One entry a line, optionally with a tab or comma and a category.")]
 
-_TUNED_LAYERS, _TUNED_EPOCHS, _FROZEN_EPOCHS = 4, 3, 12
-
 
 @app.command()
 def run(
@@ -59,40 +57,36 @@ def run(
 def train(
     data: Annotated[str, Option(help="sample, toxirewrite, or a JSON Lines file with text and spans.")],
     out: Annotated[Path, Option(help="The model folder to write.")],
-    method: Annotated[str, Option(help="gcsa or gcsa-paper.")] = "gcsa",
+    method: Annotated[str, Option(help="gcsa, gcsa-paper, fss-gcn, tpc-gcn or linear.")] = "gcsa",
     lexicon: LexiconFile = None,
     dev: Annotated[Path | None, Option(help="Labelled texts to choose on. Default: a tenth of the file.")] = None,
     seed: Annotated[int, Option(min=0, max=2**32 - 1)] = 0,
     frozen: Annotated[bool, Option("--frozen", help="Do not fine-tune the encoder. Much quicker.")] = False,
-    epochs: Annotated[
-        int | None, Option(min=1, help=f"Default: {_TUNED_EPOCHS}, or {_FROZEN_EPOCHS} with --frozen.")
-    ] = None,
+    epochs: Annotated[int, Option(min=1, help="The most epochs that any network is given.")] = 30,
     device: Device = "auto",
     parser: Parser = "auto",
     encoder: Encoder = DEFAULT_ENCODER,
 ) -> None:
-    """Train a detector, and save it as a model folder."""
+    """Train a detector, and save it as a model folder. After an interruption, the same command resumes."""
     from gcsa_lite.experiment.datasets import load_dataset
 
     dataset = load_dataset(data, dev=dev, lexicon=read_lexicon(lexicon) if lexicon else None)
 
+    from accelerate import PartialState
+
     from gcsa_lite.experiment import training
+    from gcsa_lite.experiment.checkpoints import checkpoints_in
     from gcsa_lite.model.saving import check_destination, save_model
 
     check_destination(out)
-    settings = training.Settings(
-        method=method,
-        epochs=epochs or (_FROZEN_EPOCHS if frozen else _TUNED_EPOCHS),
-        tuned_layers=0 if frozen else _TUNED_LAYERS,
-        seed=seed,
-        encoder=encoder,
-        parser=parser,
-        device=device,
-    )
-    tagger, history = training.train(dataset, settings)
-    save_model(tagger, out)
-    best = max(history, key=lambda epoch: epoch.dev_f1)
-    log.info("Saved epoch %d, with dev F1 %.3f, in %s", best.number, best.dev_f1, out)
+    settings = training.Settings(method=method, epochs=epochs, seed=seed, encoder=encoder, parser=parser, device=device)
+    with checkpoints_in(out) as checkpoints:
+        tagger, _ = training.train(dataset, training.as_detector(settings, frozen), checkpoints)
+        if PartialState().is_main_process:
+            save_model(tagger, out)
+            log.info("Saved the model in %s", out)
+        PartialState().wait_for_everyone()
+    PartialState().destroy_process_group()
 
 
 @app.command()

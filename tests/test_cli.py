@@ -79,6 +79,6 @@ def test_a_model_trained_on_the_users_file_finds_its_labels(gcsa, write_jsonl, t
     options = ["--encoder", tiny_encoder, "--parser", "chain", "--epochs", 10, "--device", device]
     trained = gcsa("train", "--data", write_jsonl(records), *options, "--out", tmp_path / "model", env=env)
     assert trained.returncode == 0, trained.stderr
-    assert "epoch 10/10" in trained.stderr
+    assert "epoch 2: loss" in trained.stderr
     options = ["--model", tmp_path / "model", "--device", "cpu", "--format", "mask"]
     assert gcsa("detect", *options, stdin="第77个人是骗子\n第78个人是学生").stdout == "第77个人是**\n第78个人是学生\n"

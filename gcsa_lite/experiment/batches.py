@@ -1,50 +1,30 @@
-"""What a training step sees: which texts share a batch, and which entries each text may use."""
+"""Which lines share a training step, and which process takes it."""
 
-from collections.abc import Iterator, Sequence
+import random
+from collections.abc import Sequence
 
-import torch
-from torch import Tensor
-from torch.utils.data import Sampler
-
-from gcsa_lite.experiment.toxirewrite import thread_digit
-from gcsa_lite.text.folding import fold
-from gcsa_lite.text.spans import Document
+MAX_WORDS = 1024
 
 
-class SimilarLengths(Sampler[list[int]]):
-    """Shuffled batches of texts of about the same length, so that little time goes on padding.
-
-    Long texts go in smaller batches, of about `max_tokens`, since a step's memory grows with its tokens.
-    """
-
-    def __init__(self, lengths: Sequence[int], max_texts: int, max_tokens: int) -> None:
-        self._lengths = torch.tensor(lengths)
-        self._sizes: list[int] = []
-        for length in sorted(lengths):
-            if not self._sizes or self._sizes[-1] == max_texts or (self._sizes[-1] + 1) * length > max_tokens:
-                self._sizes.append(0)
-            self._sizes[-1] += 1
-
-    def __len__(self) -> int:
-        return len(self._sizes)
-
-    def __iter__(self) -> Iterator[list[int]]:
-        # A little noise gives each text other companions in each epoch.
-        order = (self._lengths * (1 + 0.15 * torch.rand(len(self._lengths)))).argsort()
-        batches = order.split(self._sizes)
-        return (batches[number].tolist() for number in torch.randperm(len(batches)).tolist())
+def batch_size(lines: int) -> int:
+    """Small data gets small batches, so that an epoch has enough steps to show progress."""
+    return min(32, max(8, lines // 32))
 
 
-def out_of_fold_entries(documents: Sequence[Document], entries: Sequence[str]) -> list[Tensor]:
-    """For each text, [1, entries]: False for an entry that is labelled only in the text's own tenth of the data.
+def shuffled_batches(lengths: Sequence[int], rng: random.Random) -> list[list[int]]:
+    """Lines of like length go together, so that little time goes on padding. Long ones go in smaller batches."""
+    batches: list[list[int]] = []
+    # A little noise gives each line other companions in each epoch.
+    for line in sorted(range(len(lengths)), key=lambda line: lengths[line] * rng.uniform(1, 1.3)):
+        size = len(batches[-1]) if batches else 0
+        if not batches or size == batch_size(len(lengths)) or (size + 1) * lengths[line] > MAX_WORDS:
+            batches.append([])
+        batches[-1].append(line)
+    rng.shuffle(batches)
+    return batches
 
-    A lexicon made from the labels holds every training answer. Unless those are hidden, the model learns
-    to copy lookup, and never meets a word that the lexicon lacks.
-    """
-    folds = [thread_digit(document.text) for document in documents]
-    folds_of: dict[str, set[int]] = {}
-    for document, own in zip(documents, folds, strict=True):
-        for span in document.spans:
-            folds_of.setdefault(fold(span.of(document.text)), set()).add(own)
-    masks = {own: torch.tensor([[folds_of.get(fold(entry)) != {own} for entry in entries]]) for own in set(folds)}
-    return [masks[own] for own in folds]
+
+def share_of(batches: list[list[int]], process: int, processes: int) -> list[list[int]]:
+    """Every process must take as many steps as the others, so the first batches may be used twice."""
+    steps = -(-len(batches) // processes)
+    return [batches[(step * processes + process) % len(batches)] for step in range(steps)]

@@ -1,17 +1,19 @@
 """Labelled texts, split for training, with the lexicon that goes with them."""
 
 import random
+import re
 from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
-from gcsa_lite.downloads import fetch
+from gcsa_lite.downloads import fetch, manifest
 from gcsa_lite.errors import GcsaError
 from gcsa_lite.experiment import toxirewrite
 from gcsa_lite.experiment.metrics import labelled_words
 from gcsa_lite.lookup.lexicon import Lexicon, make_lexicon, starter_lexicon
 from gcsa_lite.resources import BUNDLED_DATA
-from gcsa_lite.text.reading import read_labelled
+from gcsa_lite.text.folding import fold
+from gcsa_lite.text.reading import read_labelled, read_text
 from gcsa_lite.text.spans import Document
 
 PAPER_SENTENCE = "玛格丽特·福特是位精神分析专家, 为帮助病人比利, 她实地深入赌场了解赌徒的心理状况。"
@@ -19,11 +21,15 @@ PAPER_SENTENCE = "玛格丽特·福特是位精神分析专家, 为帮助病人�
 
 @dataclass(frozen=True, repr=False)
 class Dataset:
+    """`hints` are words worth a look, which are no entries. `hide_own_labels` suits a lexicon made of labels."""
+
     name: str
     train: list[Document]
     dev: list[Document]
     test: list[Document]
     lexicon: Lexicon
+    hints: Sequence[str] = ()
+    hide_own_labels: bool = True
 
     @property
     def known_words(self) -> set[str]:
@@ -47,7 +53,15 @@ def load_dataset(data: str = "sample", *, dev: Path | None = None, lexicon: Lexi
         if not any(document.spans for document in splits[name]):
             raise GcsaError(f"{source}: no {name} text has a labelled span")
     lexicon = lexicon or _lexicon_from_labels(splits["train"])
-    return Dataset(Path(data).name, splits["train"], splits["dev"], splits["test"], lexicon)
+    hints = public_words("sexhatelex", "ldnoobw") if data == "toxirewrite" else []
+    return Dataset(Path(data).name, splits["train"], splits["dev"], splits["test"], lexicon, hints)
+
+
+def public_words(*names: str) -> list[str]:
+    """The folded words of some public word lists, less single characters."""
+    files = [fetch(name) / file for name in names for file in manifest()[name]["files"]]
+    words = {fold(word).strip() for file in files for word in re.split("[,\n]", read_text(file))}
+    return sorted(word for word in words if len(word) > 1)
 
 
 def _hold_out_dev(documents: list[Document], data: str) -> dict[str, list[Document]]:

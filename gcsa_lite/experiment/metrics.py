@@ -5,13 +5,25 @@ from collections.abc import Collection, Iterable, Sequence
 
 from gcsa_lite.text.spans import Document, Span, characters, half_covered
 
+METRICS = ("precision", "recall", "f1", "unseen_recall", "clean_false_alarms")
+
 
 def labelled_words(documents: Iterable[Document]) -> set[str]:
     return {span.of(document.text).lower() for document in documents for span in document.spans}
 
 
-def _share(outcomes: list[bool]) -> float:
-    return sum(outcomes) / len(outcomes) if outcomes else math.nan
+def fractions(document: Document, spans: Sequence[Span], known: Collection[str] = ()) -> list[tuple[int, int]]:
+    """What one text adds to the numerator and the denominator of each of the METRICS."""
+    labelled, flagged = characters(document.spans), characters(spans)
+    hits = len(labelled & flagged)
+    unseen = half_covered((span for span in document.spans if span.of(document.text).lower() not in known), spans)
+    return [
+        (hits, len(flagged)),
+        (hits, len(labelled)),
+        (2 * hits, len(labelled) + len(flagged)),
+        (sum(unseen), len(unseen)),
+        (0, 0) if labelled else (bool(flagged), 1),
+    ]
 
 
 def score(
@@ -22,19 +34,9 @@ def score(
     unseen_recall: labelled spans whose words are not in `known`, with at least half their characters flagged.
     clean_false_alarms: texts with no label in which anything is flagged.
     """
-    hits = gold = claimed = 0
-    unseen: list[bool] = []
-    clean: list[bool] = []
-    for document, spans in zip(documents, found, strict=True):
-        labelled, flagged = characters(document.spans), characters(spans)
-        hits, gold, claimed = hits + len(labelled & flagged), gold + len(labelled), claimed + len(flagged)
-        unseen += half_covered((span for span in document.spans if span.of(document.text).lower() not in known), spans)
-        if not labelled:
-            clean.append(bool(flagged))
-    return {
-        "precision": hits / max(claimed, 1),
-        "recall": hits / max(gold, 1),
-        "f1": 2 * hits / max(gold + claimed, 1),
-        "unseen_recall": _share(unseen),
-        "clean_false_alarms": _share(clean),
-    }
+    rows = [fractions(document, spans, known) for document, spans in zip(documents, found, strict=True)]
+    scores = {}
+    for column, metric in enumerate(METRICS):
+        above, below = (sum(row[column][part] for row in rows) for part in (0, 1))
+        scores[metric] = above / below if below else 0.0 if metric in METRICS[:3] else math.nan
+    return scores

@@ -7,19 +7,29 @@ from gcsa_lite.errors import GcsaError
 
 @dataclass(frozen=True, kw_only=True)
 class Profile:
-    """`tuned_layers` applies to notebook 07's model. Comparisons between methods keep the encoder frozen."""
+    """`tuned_layers` applies to notebook 07's model. Comparisons between methods keep the encoder frozen.
+
+    `sentences` get planted words. `articles` and COLD's `comments` test for false alarms. None means all of them.
+    """
 
     data: str
     layers: int
-    tuned_layers: int
-    epochs: int
-    seeds: tuple[int, ...]
+    tuned_layers: int = 0
+    epochs: int = 30
+    seeds: tuple[int, ...] = (0, 1, 2)
+    sentences: int | None = None
+    articles: int | None = None
+    comments: int | None = None
+
+    @property
+    def is_public(self) -> bool:
+        return self.data != "sample"
 
 
 _PROFILES = {
-    "sample": Profile(data="sample", layers=8, tuned_layers=0, epochs=12, seeds=(0, 1, 2)),
-    "cpu": Profile(data="toxirewrite", layers=8, tuned_layers=0, epochs=8, seeds=(0, 1, 2)),
-    "gpu": Profile(data="toxirewrite", layers=12, tuned_layers=11, epochs=8, seeds=(0, 1, 2)),
+    "sample": Profile(data="sample", layers=8, epochs=12, seeds=(0,), sentences=300),
+    "cpu": Profile(data="toxirewrite", layers=8, sentences=3000, articles=150, comments=1500),
+    "gpu": Profile(data="toxirewrite", layers=12, tuned_layers=11),
 }
 
 

@@ -11,7 +11,7 @@ from gcsa_lite.text.spans import Match, Span, leftmost_longest
 _CLAUSE_ENDS = frozenset(",;:!?。、…\n\r\t")
 
 
-def _is_noise(character: str) -> bool:
+def is_noise(character: str) -> bool:
     return not character.isalnum() and character not in _CLAUSE_ENDS
 
 
@@ -19,7 +19,7 @@ def _is_latin(character: str) -> bool:
     return character.isalpha() and character < "\u0250"
 
 
-def _cuts_a_word(text: str, position: int) -> bool:
+def cuts_a_word(text: str, position: int) -> bool:
     """Whether `position` lies inside a Latin word or a number."""
     pair = text[position - 1 : position + 1] if position else ""
     return len(pair) == 2 and (all(map(_is_latin, pair)) or pair.isdecimal())
@@ -45,17 +45,17 @@ class Matcher:
         for entry in filter(None, entries):
             key = fold(entry)
             # Were its symbols skipped, the entry c++ would match every c.
-            (with_symbols if any(map(_is_noise, key)) else plain).setdefault(key, entry)
+            (with_symbols if any(map(is_noise, key)) else plain).setdefault(key, entry)
         self._plain = _Automaton(plain)
         self._with_symbols = _Automaton(with_symbols) if with_symbols else None
 
     def find_all(self, text: str) -> list[Match]:
         """Every match, overlapping ones too."""
         folded = fold(text)
-        matches = self._plain.search(folded, [place for place, c in enumerate(folded) if not _is_noise(c)])
+        matches = self._plain.search(folded, [place for place, c in enumerate(folded) if not is_noise(c)])
         if self._with_symbols:
             matches += self._with_symbols.search(folded, range(len(folded)))
-        return [m for m in matches if not _cuts_a_word(folded, m.start) and not _cuts_a_word(folded, m.end)]
+        return [m for m in matches if not cuts_a_word(folded, m.start) and not cuts_a_word(folded, m.end)]
 
     def find(self, text: str, allowed: Sequence[Span] = ()) -> list[Match]:
         """The leftmost-longest matches among those that no allowed span contains."""

@@ -15,6 +15,7 @@ from gcsa_lite.model.vector_cache import VectorCache
 from gcsa_lite.progress import progress
 from gcsa_lite.resources import DEFAULT_ENCODER
 from gcsa_lite.text.folding import fold
+from gcsa_lite.text.segmenting import lines
 from gcsa_lite.text.spans import Span
 
 WINDOW = 256  # tokens that BERT reads at once, [CLS] and [SEP] included
@@ -64,7 +65,8 @@ class Encoder:
         self.fingerprint = pretrained.fingerprint(self.bert)
 
     def encode(self, texts: Sequence[str], cache: bool = True) -> list[Encoding]:
-        windowed = [list(self._windows(text)) for text in texts]
+        # A line is read alone, so that a post which many replies quote is encoded once. An empty text keeps a window.
+        windowed = [[w for line in lines(text) or [Span(0, 0)] for w in self._windows(text, line)] for text in texts]
         vectors = self._vectors({ids for windows in windowed for ids, _ in windows}, cache)
         return [
             Encoding(
@@ -80,10 +82,11 @@ class Encoder:
         encodings = zip(entries, self.encode(entries, cache), strict=True)
         return torch.cat([encoding.word_vectors([Span(0, len(entry))]) for entry, encoding in encodings])
 
-    def _windows(self, text: str) -> Iterator[tuple[tuple[int, ...], list[Span | None]]]:
+    def _windows(self, text: str, line: Span) -> Iterator[tuple[tuple[int, ...], list[Span | None]]]:
         # Unfolded, bert-base-chinese turns any word with a capital letter into [UNK].
-        tokens = self.tokenizer(fold(text), add_special_tokens=False, return_offsets_mapping=True, verbose=False)
-        ids, offsets = tokens["input_ids"], tokens["offset_mapping"]
+        folded = fold(line.of(text))
+        tokens = self.tokenizer(folded, add_special_tokens=False, return_offsets_mapping=True, verbose=False)
+        ids, offsets = tokens["input_ids"], [(line.start + a, line.start + b) for a, b in tokens["offset_mapping"]]
         start = done = 0
         while True:
             end = min(start + WINDOW - 2, len(ids))
@@ -116,3 +119,15 @@ class Encoder:
         ids = pad_sequence(rows, batch_first=True, padding_value=self.tokenizer.pad_token_id)
         mask = pad_sequence([torch.ones_like(row) for row in rows], batch_first=True)
         return self.bert(input_ids=ids, attention_mask=mask).last_hidden_state.cpu()
+
+
+class StaticEncoder(Encoder):
+    """One fixed vector for each token, whatever its context: the encoder's table of embeddings."""
+
+    def __init__(self, name: str = DEFAULT_ENCODER, device: str = "auto") -> None:
+        super().__init__(name, 0, device)
+
+    def _vectors(self, windows: set[tuple[int, ...]], cache: bool) -> dict[tuple[int, ...], Tensor]:
+        # Scaled like a layer's output, so that the same learning rate suits both.
+        table = torch.layer_norm(self.bert.get_input_embeddings().weight, [self.size]).cpu()
+        return {ids: table[list(ids)] for ids in windows}

@@ -1,5 +1,6 @@
 """One text as a PyTorch Geometric graph: words are nodes, and dependency arcs are edges."""
 
+from bisect import bisect_right
 from collections.abc import Iterable, Mapping, Sequence
 from typing import Any
 
@@ -7,9 +8,9 @@ import torch
 from torch import Tensor
 from torch_geometric.data import Data
 
-from gcsa_lite.model.encoder import Encoding
+from gcsa_lite.model.encoder import Encoding, pool
 from gcsa_lite.text.cleaning import survivors
-from gcsa_lite.text.spans import Match
+from gcsa_lite.text.segmenting import lines
 from gcsa_lite.text.trees import Parse
 
 SELF, UNKNOWN = "<self>", "<unknown>"
@@ -32,13 +33,18 @@ def edges(parse: Parse, relations: Sequence[str]) -> tuple[Tensor, Tensor]:
 
 
 class TextGraph(Data):
-    """Besides `edge_index` and `edge_type`:
+    """Besides the word vectors `x`, `edge_index` and `edge_type`:
 
-    tokens [tokens, size], window_sizes [windows], alignment [2, pairs]: as in `Encoding`.
-    sentence [words]: each word's sentence. candidate [words]: whether the paper's preprocessing keeps it.
-    hit_word, hit_entry [hits] and hit_features [hits, 2]: a row for each word that each match touches, with
-    the share of the word that it covers, and whether the match begins and ends on word boundaries.
+    sentence [words]: each word's sentence. starts_line [words]: whether it is the first of its line.
+    candidate [words]: whether the paper's preprocessing keeps it.
+    hit_word, hit_entry, hit_features: as in `HitFinder.tensors`.
+    tokens [tokens, size], window_sizes [windows], alignment [2, pairs]: as in `Encoding`, for fine-tuned layers only.
     """
+
+    @property
+    def line(self) -> Tensor:
+        """Each word's line, counted through the whole batch."""
+        return self.starts_line.cumsum(dim=0) - 1
 
     def __inc__(self, key: str, value: Any, *args: Any, **kwargs: Any) -> Any:
         """How far the next graph's numbers move when it joins a batch."""
@@ -53,34 +59,22 @@ class TextGraph(Data):
         return 1 if key == "alignment" else super().__cat_dim__(key, value, *args, **kwargs)
 
 
-def on_word_boundaries(matches: Iterable[Match], parse: Parse) -> list[Match]:
-    starts, ends = {word.start for word in parse.words}, {word.end for word in parse.words}
-    return [match for match in matches if match.start in starts and match.end in ends]
-
-
 def build_graph(
-    parse: Parse, encoding: Encoding, matches: list[Match], entry_numbers: Mapping[str, int], relations: Sequence[str]
+    parse: Parse, encoding: Encoding, hits: Mapping[str, Tensor], relations: Sequence[str], keep_tokens: bool
 ) -> TextGraph:
-    word_at = {place: number for number, word in enumerate(parse.words) for place in range(word.start, word.end)}
-    aligned = set(on_word_boundaries(matches, parse))
-    hit_word, hit_entry, hit_features = [], [], []
-    for match in matches:
-        touched = [word_at[place] for place in range(match.start, match.end) if place in word_at]
-        for word in dict.fromkeys(touched):
-            hit_word.append(word)
-            hit_entry.append(entry_numbers[match.entry])
-            hit_features.append((touched.count(word) / len(parse.words[word]), float(match in aligned)))
     edge_index, edge_type = edges(parse, relations)
-    return TextGraph(
-        num_nodes=len(parse.words),
+    alignment, line_starts = encoding.align(parse.words), [line.start for line in lines(parse.text)]
+    line = torch.tensor([bisect_right(line_starts, word.start) for word in parse.words], dtype=torch.long)
+    graph = TextGraph(
+        x=pool(encoding.vectors, alignment, len(parse.words)),
         edge_index=edge_index,
         edge_type=edge_type,
-        tokens=encoding.vectors,
-        window_sizes=torch.tensor(encoding.window_sizes),
-        alignment=encoding.align(parse.words),
         sentence=torch.tensor(parse.sentence_of, dtype=torch.long),
+        starts_line=line.diff(prepend=torch.tensor([-1])) > 0,
         candidate=torch.tensor(survivors(parse.text, parse.words), dtype=torch.bool),
-        hit_word=torch.tensor(hit_word, dtype=torch.long),
-        hit_entry=torch.tensor(hit_entry, dtype=torch.long),
-        hit_features=torch.tensor(hit_features).reshape(-1, 2),
+        **hits,
     )
+    if keep_tokens:
+        graph.tokens, graph.alignment = encoding.vectors, alignment
+        graph.window_sizes = torch.tensor(encoding.window_sizes)
+    return graph

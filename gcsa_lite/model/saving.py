@@ -13,7 +13,7 @@ from safetensors.torch import load, save
 from gcsa_lite.errors import GcsaError, first_line
 from gcsa_lite.lookup.lexicon import Lexicon, format_lexicon, read_lexicon
 from gcsa_lite.model.encoder import Encoder
-from gcsa_lite.model.gcsa import NETWORKS
+from gcsa_lite.model.networks import NETWORKS
 from gcsa_lite.model.tagger import Blueprint, Tagger
 from gcsa_lite.resources import replacing
 from gcsa_lite.text.parsing import load_parser

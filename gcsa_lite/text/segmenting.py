@@ -1,4 +1,4 @@
-"""Cutting a text into sentences and words."""
+"""Cutting a text into lines, sentences and words."""
 
 import logging
 import re
@@ -10,6 +10,7 @@ from gcsa_lite.resources import cache_dir
 from gcsa_lite.text.folding import fold
 from gcsa_lite.text.spans import Span
 
+_LINE = re.compile(r"\S[^\r\n]*")
 _SENTENCE = re.compile(r"\S[^。！？!?\r\n]*[。！？!?]*[”’」』）]*")
 
 
@@ -26,6 +27,11 @@ def _jieba() -> Any:
     return tokenizer
 
 
+def lines(text: str) -> list[Span]:
+    """The lines that are not blank."""
+    return [Span(*found.span()) for found in _LINE.finditer(text)]
+
+
 def sentences(text: str) -> list[Span]:
     return [Span(*found.span()) for found in _SENTENCE.finditer(text)]
 
@@ -33,3 +39,9 @@ def sentences(text: str) -> list[Span]:
 def segment(text: str) -> list[Span]:
     """jieba's words, less white space. The text is folded first, as jieba's dictionary is simplified Chinese."""
     return [Span(start, end) for word, start, end in _jieba().tokenize(fold(text)) if word.strip()]
+
+
+def word_counts() -> dict[str, int]:
+    """jieba's dictionary: how often each word was seen."""
+    _jieba().check_initialized()
+    return {word: count for word, count in _jieba().FREQ.items() if count}

@@ -4,10 +4,7 @@ from itertools import combinations, pairwise, product
 import pytest
 
 from gcsa_lite import GcsaError
-from gcsa_lite.experiment.batches import SimilarLengths, out_of_fold_entries
 from gcsa_lite.experiment.datasets import load_dataset
-from gcsa_lite.experiment.toxirewrite import thread_digit
-from gcsa_lite.text.spans import Document, Span
 
 
 def test_the_sample_has_600_sentences_and_every_kind_in_every_split(sample):
@@ -56,18 +53,3 @@ def test_a_dev_file_replaces_the_held_out_tenth(write_jsonl):
 def test_a_file_with_no_labels_is_refused(write_jsonl):
     with pytest.raises(GcsaError, match="labelled span"):
         load_dataset(str(write_jsonl([{"text": "你好", "spans": []}] * 20)))
-
-
-def test_an_entry_labelled_only_in_a_texts_own_fold_is_hidden_from_it():
-    documents = [Document(1, "骗子赌场", (Span(0, 2), Span(2, 4))), Document(2, "骗子来了", (Span(0, 2),))]
-    assert thread_digit(documents[0].text) != thread_digit(documents[1].text)
-    masks = out_of_fold_entries(documents, ["骗子", "赌场", "回扣"])
-    assert [mask.tolist() for mask in masks] == [[[True, False, True]], [[True, True, True]]]
-
-
-def test_an_epoch_sees_every_text_once_in_batches_of_bounded_size():
-    sampler = SimilarLengths(range(301), max_texts=4, max_tokens=400)
-    batches = list(sampler)
-    assert sorted(number for batch in batches for number in batch) == list(range(301))
-    assert len(batches) == len(sampler)
-    assert max(map(len, batches)) == 4 and max(map(sum, batches)) <= 400 * 1.15

@@ -8,8 +8,9 @@ from torch_geometric.nn import GCNConv
 
 from gcsa_lite.model.attention import LexiconAttention
 from gcsa_lite.model.gcn import RelationGCN
-from gcsa_lite.model.gcsa import PaperGCSA, flag_words
+from gcsa_lite.model.gcsa import PaperGCSA
 from gcsa_lite.model.graph import SELF, UNKNOWN, edges
+from gcsa_lite.model.networks import flag_words
 from gcsa_lite.text.spans import Span
 from gcsa_lite.text.trees import ROOT, one_tree
 

@@ -7,14 +7,15 @@ from torch_geometric.data import Batch
 
 from gcsa_lite import Detector, GcsaError
 from gcsa_lite.experiment.training import Settings, train
+from gcsa_lite.model.networks import NETWORKS, word_scores
 from gcsa_lite.model.saving import save_model
 
+SHAPES = [{"method": method} for method in NETWORKS] + [{"tuned_layers": 2, "members": 2}]
 
-@pytest.fixture(scope="module", params=[("gcsa", 0), ("gcsa", 2), ("gcsa-paper", 0)], ids=str)
+
+@pytest.fixture(scope="module", params=SHAPES, ids=lambda shape: shape.get("method", "committee"))
 def tagger(request, sample, tiny_encoder):
-    method, tuned_layers = request.param
-    settings = Settings(method=method, tuned_layers=tuned_layers, epochs=2, encoder=tiny_encoder, device="cpu")
-    return train(sample, settings)[0]
+    return train(sample, Settings(epochs=2, encoder=tiny_encoder, device="cpu", **request.param))[0]
 
 
 def graphs_of(tagger, texts):
@@ -22,7 +23,11 @@ def graphs_of(tagger, texts):
 
 
 def test_scores_are_the_same_alone_and_in_a_batch(tagger, sample):
-    texts = [document.text for document in sample.dev[:20]] + ["", "你好。他是骗子！别去赌场。", "好人" * 200 + "诈骗"]
+    texts = [document.text for document in sample.dev[:20]] + [
+        "",
+        "你好。他是骗子！\n别去赌场。",
+        "好人" * 200 + "诈骗",
+    ]
     for text, together in zip(texts, tagger.scores(graphs_of(tagger, texts)), strict=True):
         assert tagger.scores(graphs_of(tagger, [text]))[0] == pytest.approx(together, abs=1e-5)
 
@@ -31,11 +36,12 @@ def test_hiding_entries_from_a_text_equals_taking_them_out_of_the_lexicon(tagger
     texts, whole = ["骗子去了赌场", "赌场里有骗子"], tagger.lexicon
     visible = torch.tensor([[entry != hidden for entry in whole] for hidden in ("赌场", "骗子")])
     batch = Batch.from_data_list(graphs_of(tagger, texts))
-    masked = tagger.network.probabilities(tagger.network.eval()(batch, tagger.entry_vectors, visible), batch)
+    network = getattr(tagger.network, "members", [tagger.network])[0].eval()
+    masked = network.probabilities(network(batch, tagger.entry_vectors, visible), batch)
     expected = []
     for text, hidden in zip(texts, ("赌场", "骗子"), strict=True):
         tagger.use_lexicon({entry: None for entry in whole if entry != hidden})
-        expected += tagger.scores(graphs_of(tagger, [text]))[0]
+        expected += word_scores(network, graphs_of(tagger, [text]), tagger.entry_vectors)[0]
     tagger.use_lexicon(whole)
     assert masked.tolist() == pytest.approx(expected, abs=1e-5)
 
@@ -67,7 +73,7 @@ def test_the_same_seed_gives_the_same_model_and_another_seed_does_not(sample, ti
     [
         ({"format_version": 99}, "format version 99"),
         ({"encoder_fingerprint": "0"}, "not those that"),
-        ({"relations": ["<self>"]}, "does not fit"),
+        ({"members": 3}, "does not fit"),
         ({"threshold": "high"}, "from 0 to 1"),
     ],
 )

@@ -1,0 +1,42 @@
+"""The state of a training run after each epoch, so that an interruption loses at most one."""
+
+import hashlib
+import pickle
+import shutil
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from typing import Any
+
+import torch
+from accelerate import PartialState
+
+from gcsa_lite.resources import replacing
+
+
+def digest(*parts: object) -> str:
+    """A name for whatever `parts` determine. Their repr must show all of their content."""
+    return hashlib.sha256(repr(parts).encode()).hexdigest()[:16]
+
+
+@contextmanager
+def checkpoints_in(parent: Path) -> Iterator[Path]:
+    """Yield a folder for checkpoints, which is removed only if the block succeeds."""
+    folder = parent / ".gcsa-checkpoints"
+    yield folder
+    shutil.rmtree(folder, ignore_errors=True)
+
+
+def save_checkpoint(path: Path, state: dict[str, Any]) -> None:
+    # Each machine keeps a copy, since they may share no disk.
+    if PartialState().is_local_main_process:
+        with replacing(path) as draft:
+            torch.save(state, draft)
+
+
+def load_checkpoint(path: Path) -> dict[str, Any] | None:
+    """None if there is none that can be read. Only tensors and plain values are loaded, never code."""
+    try:
+        return torch.load(path, map_location="cpu", weights_only=True)
+    except (OSError, EOFError, RuntimeError, pickle.UnpicklingError):
+        return None

@@ -1,0 +1,76 @@
+import os
+import socket
+import subprocess
+import sys
+from dataclasses import replace
+
+import pytest
+import torch
+from safetensors.torch import load_file
+
+from gcsa_lite import Detector
+from gcsa_lite.experiment import loop
+from gcsa_lite.experiment.loop import PATIENCE, Epoch, has_stalled
+from gcsa_lite.experiment.metrics import score
+from gcsa_lite.experiment.training import Settings, as_detector, train
+from gcsa_lite.text.parsing import SAMPLE_TREES
+
+
+def test_training_stops_once_dev_has_stopped_improving():
+    def stalled(*scores):
+        return has_stalled([Epoch(number, 0, f1, 0.5) for number, f1 in enumerate(scores, start=1)])
+
+    assert stalled(0.1, 0.5, *[0.5] * PATIENCE)
+    assert not stalled(0.1, 0.5, *[0.4] * (PATIENCE - 1))
+    assert not stalled(0.5, *[0.4] * (PATIENCE - 1), 0.6)
+    assert not stalled(*[0] * 10)
+
+
+def test_an_interrupted_run_resumes_and_ends_as_an_unbroken_one(sample, tiny_encoder, tmp_path, monkeypatch):
+    small, settings = replace(sample, train=sample.train[::4]), Settings(epochs=3, encoder=tiny_encoder, device="cpu")
+    unbroken, history = train(small, settings)
+    epochs, shuffle = [], loop.shuffled_batches
+
+    def interrupt_the_third_epoch(*arguments):
+        epochs.append(len(epochs) + 1)
+        if len(epochs) == 3:
+            raise KeyboardInterrupt
+        return shuffle(*arguments)
+
+    monkeypatch.setattr(loop, "shuffled_batches", interrupt_the_third_epoch)
+    with pytest.raises(KeyboardInterrupt):
+        train(small, settings, tmp_path)
+    resumed, resumed_history = train(small, settings, tmp_path)
+    assert len(epochs) == 4
+    assert [epoch.loss for epoch in resumed_history] == pytest.approx([epoch.loss for epoch in history], rel=1e-4)
+    torch.testing.assert_close(resumed.network.state_dict(), unbroken.network.state_dict(), atol=1e-4, rtol=0)
+
+    train(small, replace(settings, seed=1), tmp_path)
+    assert len(epochs) == 7, "another seed must not take this one's checkpoint"
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="it names Linux's loopback interface")
+def test_two_processes_under_accelerate_launch_train_one_model(sample, tiny_encoder, tmp_path):
+    with socket.create_server(("127.0.0.1", 0)) as probe:
+        port = probe.getsockname()[1]
+    launch = f"accelerate.commands.launch --multi_gpu --num_processes 2 --main_process_port {port} -m gcsa_lite"
+    options = ["--data", "sample", "--device", "cpu", "--epochs", "2", "--encoder", tiny_encoder, "--out", tmp_path]
+    result = subprocess.run(
+        [sys.executable, "-m", *launch.split(), "train", *options],
+        capture_output=True,
+        encoding="utf-8",
+        env=os.environ | {"OMP_NUM_THREADS": "1", "GLOO_SOCKET_IFNAME": "lo"},
+        timeout=600,
+    )
+    assert result.returncode == 0, result.stderr
+    assert "2 processes" in result.stderr and result.stderr.count("Saved the model") == 1
+    assert sorted(path.name for path in tmp_path.iterdir()) == ["config.json", "lexicon.tsv", "weights.safetensors"]
+    assert all(weight.isfinite().all() for weight in load_file(tmp_path / "weights.safetensors").values())
+    found = Detector.load(tmp_path, device="cpu").detect([document.text for document in sample.dev])
+    assert score(sample.dev, found)["f1"] > 0.4
+
+
+def test_the_detector_can_be_trained_on_a_file_of_trees(sample, tiny_encoder):
+    settings = Settings(epochs=1, encoder=tiny_encoder, parser=str(SAMPLE_TREES), device="cpu")
+    tagger, _ = train(replace(sample, train=sample.train[::8]), as_detector(settings, frozen=True))
+    assert "nsubj" in tagger.blueprint.relations and len(tagger.network.members) == 4
