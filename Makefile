@@ -8,7 +8,7 @@ else
 PYTHON = .venv/bin/python
 endif
 
-.PHONY: run env test test-full lint notebooks
+.PHONY: run env test test-full lint notebooks results
 
 run: env
 	$(PYTHON) -m gcsa_lite run
@@ -24,9 +24,16 @@ lint: env
 	$(PYTHON) -m ruff format --check .
 	$(PYTHON) -m mypy
 
-# Renews the outputs that are committed in notebooks/.
+# Renews the outputs that are committed in notebooks/, and the sample's numbers.
 notebooks: run
 	$(PYTHON) tools/keep_outputs.py runs/sample
+	cp runs/sample/results.csv data/results/sample.csv
+
+# Renews the committed numbers, and the tables that the docs make from them.
+results: env
+	$(PYTHON) -m gcsa_lite run 08 --profile cpu
+	cp runs/cpu/results.csv data/results/cpu.csv
+	$(PYTHON) tools/write_tables.py
 
 env: .venv/installed
 

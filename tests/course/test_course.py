@@ -5,12 +5,13 @@ from pathlib import Path
 
 import matplotlib.pyplot as plt
 import nbformat
-import pandas as pd
 import pytest
 
 from gcsa_lite.course.charts import draw_spans
-from gcsa_lite.course.runner import choose_notebooks
+from gcsa_lite.course.runner import choose_notebooks, run_notebooks
 from gcsa_lite.course.style import use_course_style
+from gcsa_lite.reproduction.results import means, read_results, recorded_results
+from gcsa_lite.reproduction.verdicts import NOT_TESTABLE, verdicts
 
 NOTEBOOKS = choose_notebooks([])
 
@@ -27,6 +28,14 @@ def count_figures(path):
     return sum("image/png" in output.get("data", {}) for output in outputs(path))
 
 
+def assert_no_drift(results, profile, networks, tolerance):
+    """Lookup must be exact. Another processor's rounding can move a network's best epoch and its threshold."""
+    ours, recorded = (means(table[table.seed == 0], "benchmark") for table in (results, recorded_results(profile)))
+    for method in ("dfa", "lookup"):
+        assert ours.loc[method].dropna().to_dict() == recorded.loc[method].dropna().to_dict()
+    assert ours.f1[networks].to_dict() == pytest.approx(recorded.f1[networks].to_dict(), abs=tolerance)
+
+
 def test_the_whole_course_runs(gcsa, tmp_path):
     result = gcsa("run", "--out", tmp_path)
     assert result.returncode == 0, result.stderr
@@ -38,10 +47,19 @@ def test_the_whole_course_runs(gcsa, tmp_path):
         assert executed.with_suffix(".html").exists()
         assert f"{master.stem}.html" in (tmp_path / "index.html").read_text(encoding="utf-8")
 
-    results = pd.read_csv(tmp_path / "results.csv")
+    results = read_results(tmp_path / "results.csv")
     assert list(results) == ["experiment", "method", "lexicon_share", "seed", "metric", "value"]
-    assert set(results.method) == {"dfa", "lookup", "gcsa-paper", "gcsa"}
-    assert results.value.between(0, 1).all()
+    assert NOT_TESTABLE not in set(verdicts(results).verdict)
+    assert_no_drift(results, "sample", ["linear", "gcsa", "detector"], tolerance=0.04)
+
+
+def test_a_slice_of_the_cpu_profile_gives_the_committed_numbers(shared, tmp_path):
+    notebook = nbformat.read(NOTEBOOKS[7], as_version=4)
+    notebook.cells = [cell for cell in notebook.cells if "slice" in cell.metadata.get("tags", [])]
+    nbformat.write(notebook, tmp_path / "08_slice.ipynb")
+    out = tmp_path / "out"
+    run_notebooks([tmp_path / "08_slice.ipynb"], out, {"profile": "cpu", "device": "cpu", "out_dir": str(out)})
+    assert_no_drift(read_results(out / "results.csv"), "cpu", ["gcsa"], tolerance=0.02)
 
 
 @pytest.mark.parametrize("path", NOTEBOOKS, ids=lambda path: path.stem)

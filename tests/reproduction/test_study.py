@@ -1,0 +1,71 @@
+import pytest
+
+from gcsa_lite.experiment.datasets import load_dataset
+from gcsa_lite.lookup.dfa import DFA
+from gcsa_lite.model.encoder import StaticEncoder
+from gcsa_lite.model.gcsa import GCSA, PARTS
+from gcsa_lite.reproduction.benchmark import random_tree
+from gcsa_lite.reproduction.growth import count_steps
+from gcsa_lite.reproduction.methods import look_up
+from gcsa_lite.reproduction.study import Study
+from gcsa_lite.reproduction.tallies import measures, single, value
+from gcsa_lite.text.parsing import load_parser
+from gcsa_lite.text.spans import Span
+from gcsa_lite.text.trees import ROOT
+
+
+def test_a_step_is_done_again_only_if_its_record_is_damaged_or_its_settings_differ(tiny_encoder, tmp_path):
+    calls = []
+
+    def work(checkpoints):
+        calls.append(checkpoints)
+        return measures("trial", "gcsa", {"call": single(len(calls))})
+
+    def run(parser="chain"):
+        study = Study("sample", tmp_path, encoder=tiny_encoder, parser=parser, device="cpu")
+        study.step("one", work)
+        return value(study.measures["trial", "gcsa", 1.0, 0, "call"])
+
+    assert (run(), run()) == (1, 1)
+    [record] = tmp_path.rglob("one.json")
+    record.write_bytes(record.read_bytes()[:-3])
+    assert (run(), run("bundled"), run()) == (2, 3, 2)
+
+
+def test_a_random_tree_is_a_tree_on_the_same_words(sample):
+    parses = load_parser("bundled").trees([d.text for d in sample.dev if d.text.count("。") == 1][:30])
+    for parse in parses:
+        tree = random_tree(parse)
+        assert (tree.words, sorted(tree.relations)) == (parse.words, sorted(parse.relations))
+        assert tree.heads.count(ROOT) == 1
+        above = tree.heads
+        for _ in tree.words:
+            above = [word if word == ROOT else tree.heads[word] for word in above]
+        assert set(above) == {ROOT}
+    kept = [a == b for parse in parses for a, b in zip(parse.heads, random_tree(parse).heads, strict=True)]
+    assert sum(kept) / len(kept) < 0.2
+
+
+def test_static_vectors_ignore_the_context(tiny_encoder):
+    encodings = StaticEncoder(tiny_encoder, "cpu").encode(["赌场很大", "别去赌场"])
+    first, second = encodings[0].word_vectors([Span(0, 2), Span(2, 4)]), encodings[1].word_vectors([Span(2, 4)])
+    assert first[0].equal(second[0]) and not first[1].equal(second[0])
+
+
+@pytest.mark.parametrize("part", PARTS)
+def test_each_ablation_takes_weights_out_of_training(part):
+    def trained(*without):
+        return {name for name, weight in GCSA(8, 3, without=without).named_parameters() if weight.requires_grad}
+
+    assert trained(part) < trained()
+
+
+def test_steps_on_an_example_worked_by_hand():
+    assert count_steps(DFA.from_entries(["赌场"]), "赌场好赌") == 3 + 1 + 1 + 1
+
+
+def test_the_dfa_row_is_the_references_baseline(reference):
+    dataset = load_dataset("toxirewrite")
+    found = look_up("dfa", dataset.lexicon, [document.text for document in dataset.dev])
+    expected = [record["spans"] for record in reference["baseline"]("dev")]
+    assert [[{"start": span.start, "end": span.end} for span in spans] for spans in found] == expected

@@ -1,0 +1,59 @@
+"""Rewrite the tables in the README and the docs from data/results/cpu.csv.
+
+A table stands between a line `<!-- table: NAME -->` and a line `<!-- end -->`.
+Usage: python tools/write_tables.py
+"""
+
+import re
+from collections.abc import Callable
+from pathlib import Path
+
+import pandas as pd
+
+from gcsa_lite.reproduction import tables
+from gcsa_lite.reproduction.results import means, recorded_results
+from gcsa_lite.reproduction.verdicts import verdicts
+
+ROOT = Path(__file__).resolve().parents[1]
+PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
+HEADLINE_METHODS = ["dfa", "linear", "fss-gcn", "tpc-gcn", "gcsa-paper", "gcsa", "detector"]
+
+# Each table, and the decimals that it shows.
+TABLES: dict[str, tuple[Callable[[pd.DataFrame], pd.DataFrame], int]] = {
+    "headline": (lambda results: tables.benchmark_table(results).loc[HEADLINE_METHODS].iloc[:, 2:], 3),
+    "claims": (lambda results: verdicts(results)[["claim", "verdict"]], 0),
+    "verdicts": (verdicts, 0),
+    "data": (tables.data_table, 0),
+    "pool": (tables.pool_table, 0),
+    "accuracy": (tables.accuracy_table, 1),
+    "shares": (tables.share_table, 1),
+    "benchmark": (tables.benchmark_table, 3),
+    "ablations": (tables.ablation_table, 3),
+    "disguises": (tables.disguise_table, 2),
+    "cold": (tables.cold_table, 3),
+    "news": (lambda results: tables.readable(means(results, "news")), 3),
+    "edited": (lambda results: tables.readable(means(results, "edited")[["unseen_recall", "clean_false_alarms"]]), 3),
+}
+
+
+def markdown(table: pd.DataFrame, decimals: int) -> str:
+    def cell(value: object) -> str:
+        return "" if pd.isna(value) else f"{value:.{decimals}f}" if isinstance(value, float) else str(value)
+
+    header = [table.index.name or "", *table.columns]
+    rows = [header, ["---"] * len(header), *(map(cell, row) for row in table.itertuples())]
+    return "".join(f"| {' | '.join(row)} |\n" for row in rows)
+
+
+def with_tables(page: str, results: pd.DataFrame) -> str:
+    def filled(found: re.Match[str]) -> str:
+        table, decimals = TABLES[found[1]]
+        return f"<!-- table: {found[1]} -->\n\n{markdown(table(results), decimals)}\n<!-- end -->"
+
+    return re.sub(r"<!-- table: (\w+) -->.*?<!-- end -->", filled, page, flags=re.DOTALL)
+
+
+if __name__ == "__main__":
+    for path in PAGES:
+        text = with_tables(path.read_text(encoding="utf-8"), recorded_results())
+        path.write_text(text, encoding="utf-8", newline="\n")
