@@ -4,9 +4,11 @@ import os
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
-from tempfile import TemporaryDirectory
+from tempfile import TemporaryDirectory, TemporaryFile
 
 from platformdirs import user_cache_path
+
+from gcsa_lite.errors import GcsaError
 
 _PACKAGE = Path(__file__).resolve().parent
 # A wheel carries data/ and notebooks/ inside the package; a checkout has them beside it.
@@ -27,6 +29,14 @@ def cache_dir() -> Path:
 def data_dir() -> Path:
     """The folder of public data. It may be read-only once it is complete."""
     return Path(os.environ.get("GCSA_DATA_DIR") or cache_dir() / "data").resolve()
+
+
+def check_writable(folder: Path) -> None:
+    """For use before long work. The folder need not exist yet."""
+    try:
+        TemporaryFile(dir=next(place for place in (folder, *folder.absolute().parents) if place.exists())).close()
+    except OSError as error:
+        raise GcsaError(f"cannot write to {folder}: {error.strerror}") from error
 
 
 @contextmanager

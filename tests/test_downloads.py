@@ -1,17 +1,36 @@
 import hashlib
 import json
+import random
+import shutil
 import sys
 from functools import partial
 from http.server import SimpleHTTPRequestHandler, ThreadingHTTPServer
+from pathlib import Path
 from threading import Thread
 
 import pytest
 
 from gcsa_lite import GcsaError, cli, downloads
+from gcsa_lite.model.encoder import Encoder
 
 
 def sha256(data):
     return hashlib.sha256(data).hexdigest()
+
+
+class Handler(SimpleHTTPRequestHandler):
+    """With the server's `cut` set, it drops the connection after that many bytes. With `resumes`, it obeys Range."""
+
+    def do_GET(self):
+        path = Path(self.translate_path(self.path))
+        if not path.is_file():
+            return self.send_error(404)
+        start = int(self.headers.get("Range", "bytes=0-")[6:-1]) if self.server.resumes else 0
+        self.server.starts.append(start)
+        self.send_response(206 if start else 200)
+        self.send_header("Content-Length", path.stat().st_size - start)
+        self.end_headers()
+        self.wfile.write(path.read_bytes()[start:][: self.server.cut])
 
 
 @pytest.fixture
@@ -21,7 +40,8 @@ def server(tmp_path, monkeypatch):
     (site / "体育").mkdir(parents=True)
     for name, data in {"a.txt": b"first", "体育/0.txt": b"", "体育/5.txt": b"five", "体育/10.txt": b"ten"}.items():
         (site / name).write_bytes(data)
-    with ThreadingHTTPServer(("127.0.0.1", 0), partial(SimpleHTTPRequestHandler, directory=site)) as http:
+    with ThreadingHTTPServer(("127.0.0.1", 0), partial(Handler, directory=site)) as http:
+        http.cut, http.resumes, http.starts = None, True, []
         source = {"url": f"http://127.0.0.1:{http.server_port}/", "credit": "a test", "licence": "none"}
         series = {"pattern": "体育/{}.txt", "stop": 11, "step": 5, "sha256": sha256(b"fiveten")}
         manifest = {"one": source | {"files": {"a.txt": sha256(b"first")}}, "many": source | {"series": series}}
@@ -43,6 +63,35 @@ def test_files_are_downloaded_once(server):
     assert (downloads.fetch("many") / "体育" / "10.txt").read_bytes() == b"ten"
     stop(server)
     assert [downloads.fetch(name).name for name in ("one", "many")] == ["one", "many"]
+
+
+def add_source(name, url, files):
+    sources = downloads.manifest() | {name: {"url": url, "files": {f: sha256(data) for f, data in files.items()}}}
+    downloads.MANIFEST.write_text(json.dumps(sources), encoding="utf-8")
+
+
+@pytest.mark.parametrize("resumes", [True, False])
+def test_a_broken_download_goes_on_where_it_stopped_or_else_starts_again(server, tmp_path, resumes):
+    data = random.Random(0).randbytes(400_000)
+    (tmp_path / "site" / "big").write_bytes(data)
+    add_source("big", f"http://127.0.0.1:{server.server_port}/", {"big": data})
+    server.cut, server.resumes = 300_000, resumes
+    with pytest.raises(GcsaError, match="again to resume"):
+        downloads.fetch("big")
+    assert not downloads.is_fetched("big")
+    server.cut = None
+    assert [path.read_bytes() for path in downloads.fetch("big").iterdir()] == [data]
+    assert (server.starts[-1] > 200_000) == resumes
+
+
+def test_the_encoder_comes_from_a_mirror_and_its_folder_can_be_moved(server, tmp_path, tiny_encoder, monkeypatch):
+    hosted = shutil.copytree(tiny_encoder, tmp_path / "site" / "bert")
+    add_source("encoder", "https://huggingface.co/bert/", {path.name: path.read_bytes() for path in hosted.iterdir()})
+    monkeypatch.setenv("HF_ENDPOINT", f"http://127.0.0.1:{server.server_port}/")
+    downloads.fetch("encoder")
+    stop(server)
+    monkeypatch.setenv("GCSA_DATA_DIR", str((tmp_path / "data").rename(tmp_path / "carried")))
+    assert Encoder(device="cpu").fingerprint == Encoder(tiny_encoder, device="cpu").fingerprint
 
 
 def test_a_download_with_the_wrong_hash_is_discarded(server, tmp_path):
@@ -81,6 +130,6 @@ def test_an_unreachable_server_ends_the_command_with_one_line(server, monkeypatc
 
 
 def test_the_manifest_matches_the_local_copies(shared, monkeypatch):
-    monkeypatch.setattr(downloads.pooch, "retrieve", lambda url, *_, **__: pytest.fail(f"would download {url}"))
-    fetched = {downloads.fetch(name) for name in downloads.manifest()}
+    monkeypatch.setattr(downloads.requests, "get", lambda url, *_, **__: pytest.fail(f"would download {url}"))
+    fetched = {downloads.fetch(name) for name in downloads.manifest() if name != downloads.ENCODER}
     assert fetched == {folder.resolve() for folder in (shared / "data").iterdir() if folder.is_dir()}

@@ -1,4 +1,4 @@
-"""Loading a Hugging Face encoder by name or from a folder."""
+"""Loading a Hugging Face encoder by name or from a folder. A copy from `gcsa fetch` comes first."""
 
 import hashlib
 from typing import Any
@@ -6,9 +6,12 @@ from typing import Any
 import huggingface_hub
 import torch
 import transformers
+from safetensors import SafetensorError
 from transformers import AutoConfig, AutoModel, AutoTokenizer
 
+from gcsa_lite import downloads
 from gcsa_lite.errors import GcsaError, first_line
+from gcsa_lite.resources import DEFAULT_ENCODER, data_dir
 
 
 def _load(kind: Any, name: str, **options: Any) -> Any:
@@ -17,10 +20,12 @@ def _load(kind: Any, name: str, **options: Any) -> Any:
     transformers.logging.disable_progress_bar()
     huggingface_hub.utils.enable_progress_bars()
     huggingface_hub.logging.set_verbosity_error()
+    fetched = name == DEFAULT_ENCODER and downloads.is_fetched(downloads.ENCODER)
     try:
-        return kind.from_pretrained(name, **options)
-    except (OSError, ValueError) as error:
-        raise GcsaError(f"cannot load the encoder {name}: {first_line(error)}") from error
+        return kind.from_pretrained(data_dir() / downloads.ENCODER if fetched else name, **options)
+    except (OSError, ValueError, SafetensorError) as error:
+        advice = " (gcsa doctor gives the fix)" if name == DEFAULT_ENCODER else ""
+        raise GcsaError(f"cannot load the encoder {name}: {first_line(error)}{advice}") from error
 
 
 def load_tokenizer(name: str) -> Any:

@@ -4,7 +4,6 @@ import json
 import logging
 from dataclasses import asdict, fields
 from pathlib import Path
-from tempfile import TemporaryFile
 from typing import Any
 
 from safetensors import SafetensorError
@@ -15,7 +14,7 @@ from gcsa_lite.lookup.lexicon import Lexicon, format_lexicon, read_lexicon
 from gcsa_lite.model.encoder import Encoder
 from gcsa_lite.model.networks import NETWORKS
 from gcsa_lite.model.tagger import Blueprint, Tagger
-from gcsa_lite.resources import replacing
+from gcsa_lite.resources import check_writable, replacing
 from gcsa_lite.text.parsing import load_parser
 from gcsa_lite.text.reading import read_text
 
@@ -33,10 +32,7 @@ def check_destination(folder: Path) -> None:
         for name in (CONFIG, LEXICON):
             if (folder / name).exists():
                 raise GcsaError(f"{folder} is not a model folder, and its {name} would be overwritten")
-    try:
-        TemporaryFile(dir=next(place for place in (folder, *folder.absolute().parents) if place.exists())).close()
-    except OSError as error:
-        raise GcsaError(f"cannot write to {folder}: {error.strerror}") from error
+    check_writable(folder)
 
 
 def save_model(tagger: Tagger, folder: str | Path) -> None:
