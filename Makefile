@@ -8,10 +8,17 @@ else
 PYTHON = .venv/bin/python
 endif
 
-.PHONY: run env test test-full lint notebooks results
+.PHONY: run lab env test test-full lint notebooks results
 
 run: env
 	$(PYTHON) -m gcsa_lite run
+
+# The handout keeps any notebook that is already in my-course/.
+# nbgrader's Validate button would pass a blank notebook, since the visible checks never raise.
+lab: env
+	$(PYTHON) -m gcsa_lite handout --out my-course
+	$(PYTHON) -m jupyterlab.labextensions disable @jupyter/nbgrader:validate-assignment
+	$(PYTHON) -m jupyterlab my-course
 
 test: env
 	$(PYTHON) -m pytest -m "not slow"

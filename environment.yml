@@ -14,13 +14,14 @@ dependencies:
   - spacy-model-zh_core_web_sm=3.8
   - jupyterlab=4.6
   - papermill=2.7
+  - nbgrader=0.9
   - matplotlib-base=3.11
   - pandas=3.0
   - charset-normalizer
   - conllu
   - ipython
   - ipywidgets
-  - pooch
+  - requests
   - snowballstemmer
   - typer
   - hypothesis
@@ -30,6 +31,7 @@ dependencies:
   - pip
   - pip:
       - ahocorasick-rs==1.0.3
+      - latex2mathml==3.81.1
       - opencc==1.4.2
       - pypinyin==0.55.0
       - -e .

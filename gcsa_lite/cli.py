@@ -12,7 +12,7 @@ from gcsa_lite.detector import Detector
 from gcsa_lite.errors import GcsaError
 from gcsa_lite.formats import FORMATS
 from gcsa_lite.lookup.lexicon import read_entries, read_lexicon, starter_lexicon
-from gcsa_lite.resources import DEFAULT_ENCODER
+from gcsa_lite.resources import DEFAULT_ENCODER, NOTEBOOKS, check_writable, data_dir
 from gcsa_lite.text.reading import STDIN, read_texts
 
 app = typer.Typer(
@@ -27,6 +27,7 @@ log = logging.getLogger("gcsa_lite")
 Device = Annotated[Literal["auto", "cpu", "cuda", "mps"], Option(help="auto is CUDA if there is one, else the CPU.")]
 Parser = Annotated[str, Option(help="auto, spacy, chain, bundled, or a .conllu file of trees.")]
 Encoder = Annotated[str, Option(help="A Hugging Face encoder, by name or folder.")]
+Source = Annotated[Path | None, Option(help="A folder of your own master notebooks. Default: the course's.")]
 LexiconFile = Annotated[Path | None, Option(help="One entry a line, optionally with a tab or comma and a category.")]
 
 
@@ -117,15 +118,61 @@ def detect(
 
 @app.command()
 def fetch(
-    names: Annotated[list[str] | None, Argument(metavar="[NAME]...", help="Which data sets. Default: all.")] = None,
+    names: Annotated[
+        list[str] | None, Argument(metavar="[NAME]...", help="encoder, or a data set. Default: all.")
+    ] = None,
 ) -> None:
-    """Download public data sets, and check their hashes."""
+    """Download the encoder and the public data sets. After an interruption, the same command resumes."""
     from gcsa_lite import downloads
 
     sources = downloads.manifest()
     for name in names or sources:
         folder = downloads.fetch(name)
         log.info("%s: %s. Licence: %s.", folder, sources[name]["credit"], sources[name]["licence"])
+    log.info("For a computer with no network, copy %s there, and set GCSA_DATA_DIR to the copy.", data_dir())
+
+
+@app.command()
+def doctor() -> None:
+    """Check that the course can run here, and say how to mend what cannot."""
+    from gcsa_lite.course.doctor import examine
+
+    failed = False
+    for subject, finding in examine():
+        typer.echo(f"{finding.level:5}{subject:13}{finding.message}")
+        if finding.fix:
+            typer.echo(f"{'':18}Fix: {finding.fix}")
+        failed |= finding.level == "FAIL"
+    raise typer.Exit(int(failed))
+
+
+@app.command()
+def handout(out: Annotated[Path, Option(help="The folder to write.")], source: Source = None) -> None:
+    """Make the students' notebooks, with no solutions or marking tests. No file is overwritten."""
+    from gcsa_lite.course.handout import write_handout
+
+    write_handout(source or NOTEBOOKS, out)
+
+
+@app.command()
+def grade(
+    submissions: Annotated[Path, Argument(help="Holds a folder of notebooks for each student.")],
+    out: Annotated[Path, Option(help="The gradebook to write, as CSV. Feedback goes in a folder beside it.")],
+    source: Source = None,
+    timeout: Annotated[
+        int | None, Option(min=1, help="Seconds for a notebook. Default: five times the master's, and at least 60.")
+    ] = None,
+    jobs: Annotated[int, Option(min=1, help="How many notebooks run at once.")] = 2,
+) -> None:
+    """Mark students' notebooks. This runs their code with your rights, and is no sandbox."""
+    from gcsa_lite.course import grading
+    from gcsa_lite.course.gradebook import feedback_folder, write_gradebook
+
+    if out.is_dir():
+        raise GcsaError(f"{out} is a folder; give --out a file name, such as grades.csv")
+    check_writable(out.parent)
+    write_gradebook(grading.grade(submissions, source or NOTEBOOKS, timeout, jobs), out)
+    log.info("Wrote %s, and a page for each student in %s", out, feedback_folder(out))
 
 
 def _log_to_stderr() -> None:

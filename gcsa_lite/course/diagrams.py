@@ -7,6 +7,7 @@ from matplotlib.axes import Axes
 from matplotlib.patches import FancyArrowPatch
 
 from gcsa_lite.course.style import BLUE, GREY, PALE_BLUE, PALE_ORANGE, RED, canvas
+from gcsa_lite.lookup.dfa import DEAD, DFA
 from gcsa_lite.lookup.trie import Trie
 from gcsa_lite.lookup.word_graph import WordGraph
 from gcsa_lite.text.spans import Span, half_covered
@@ -125,3 +126,17 @@ def draw_architecture(shapes: Mapping[str, Sequence[int]], title: str) -> None:
     for start, end in ("xh", "ck", "hr", "kr", "hp", "rp"):
         arrow = {"arrowstyle": "-|>", "color": GREY, "patchA": drawn[start], "patchB": drawn[end]}
         axes.annotate("", boxes[end][0], boxes[start][0], arrowprops=arrow, zorder=4)
+
+
+def draw_runs(dfa: DFA, words: Sequence[str], title: str) -> None:
+    """A row of states for each word, with the symbol that is read above each step. Accepting states are orange."""
+    longest = max(map(len, words))
+    axes = canvas(7, 0.5 + 0.75 * len(words), title)
+    axes.set(xlim=(-0.4, longest + 1.3), ylim=(len(words) - 0.5, -0.6))
+    for row, word in enumerate(words):
+        for step, state in enumerate(dfa.trace(word)):
+            _node(axes, (step, row), str(state), state in dfa.accepting)
+            if step:
+                _arrow(axes, (step - 1, row), (step, row), RED if state == DEAD else GREY)
+                axes.text(step - 0.5, row - 0.12, word[step - 1], ha="center", size=12)
+        axes.text(len(word) + 0.35, row, "accepted" if dfa.accepts(word) else "rejected", va="center", color=GREY)

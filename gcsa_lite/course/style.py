@@ -10,6 +10,7 @@ from matplotlib.rcsetup import cycler
 # Mostly the Okabe-Ito palette, which was made for readers with colour blindness.
 BLUE, ORANGE, GREEN, RED, GREY = "#0072b2", "#e69f00", "#009e73", "#cc3311", "#777777"
 PALE_BLUE, PALE_ORANGE = "#dcecf7", "#fbdfa4"
+CHINESE_FONT = "Noto Sans CJK SC"
 
 
 def use_course_style() -> None:
@@ -17,7 +18,7 @@ def use_course_style() -> None:
     font_manager.fontManager.addfont(str(font))
     plt.rcParams.update(
         {
-            "font.family": ["Noto Sans CJK SC", "DejaVu Sans"],
+            "font.family": [CHINESE_FONT, "DejaVu Sans"],
             "font.size": 11,
             # Labels hold users' text, in which a dollar sign is not mathematics.
             "text.parse_math": False,

@@ -1,5 +1,6 @@
 import ast
 import io
+import re
 import warnings
 from pathlib import Path
 
@@ -28,6 +29,11 @@ def count_figures(path):
     return sum("image/png" in output.get("data", {}) for output in outputs(path))
 
 
+def complaints(path):
+    """Warnings, such as that of a missing glyph, and checks that an exercise's own solution fails."""
+    return [output.text for output in outputs(path) if re.search("Warning|findfont|✗", output.get("text", ""))]
+
+
 def assert_no_drift(results, profile, networks, tolerance):
     """Lookup must be exact. Another processor's rounding can move a network's best epoch and its threshold."""
     ours, recorded = (means(table[table.seed == 0], "benchmark") for table in (results, recorded_results(profile)))
@@ -42,8 +48,8 @@ def test_the_whole_course_runs(gcsa, tmp_path):
     assert len(NOTEBOOKS) == 9
     for master in NOTEBOOKS:
         executed = tmp_path / master.name
-        assert count_figures(executed) == count_figures(master) >= 4, master.name
-        assert not [output.text for output in outputs(executed) if "Warning" in output.get("text", "")], master.name
+        assert count_figures(executed) == count_figures(master) >= 6, master.name
+        assert not complaints(executed), master.name
         assert executed.with_suffix(".html").exists()
         assert f"{master.stem}.html" in (tmp_path / "index.html").read_text(encoding="utf-8")
 
@@ -51,6 +57,17 @@ def test_the_whole_course_runs(gcsa, tmp_path):
     assert list(results) == ["experiment", "method", "lexicon_share", "seed", "metric", "value"]
     assert NOT_TESTABLE not in set(verdicts(results).verdict)
     assert_no_drift(results, "sample", ["linear", "gcsa", "detector"], tolerance=0.04)
+
+
+def test_a_missing_glyph_is_noticed(tmp_path):
+    notebook = nbformat.read(NOTEBOOKS[0], as_version=4)
+    notebook.cells = [
+        code_cells(NOTEBOOKS[0])[0],
+        nbformat.v4.new_code_cell("draw_spans([('', '\\U00013000', [])], '')"),
+    ]
+    nbformat.write(notebook, tmp_path / "01_glyph.ipynb")
+    run_notebooks([tmp_path / "01_glyph.ipynb"], tmp_path / "out", {})
+    assert "missing from font" in complaints(tmp_path / "out" / "01_glyph.ipynb")[0]
 
 
 def test_a_slice_of_the_cpu_profile_gives_the_committed_numbers(shared, tmp_path):

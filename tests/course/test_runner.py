@@ -1,4 +1,5 @@
 import json
+import re
 import sys
 
 import nbformat
@@ -10,7 +11,10 @@ from gcsa_lite.course.runner import run_notebooks
 
 
 def write_notebook(folder, *sources):
-    cells = [new_markdown_cell("# A <b>title"), new_code_cell("profile = 'unset'", metadata={"tags": ["parameters"]})]
+    cells = [
+        new_markdown_cell("# A <b>title\nThe price is $x_i$."),
+        new_code_cell("profile = 'unset'", metadata={"tags": ["parameters"]}),
+    ]
     metadata = {"kernelspec": {"name": "python3", "display_name": "Python 3", "language": "python"}}
     nbformat.write(
         new_notebook(cells=cells + list(map(new_code_cell, sources)), metadata=metadata), folder / "01_a.ipynb"
@@ -41,6 +45,22 @@ def test_a_failing_cell_is_named_and_earlier_output_is_kept(tmp_path, source, ca
         run_notebooks([notebook], tmp_path / "out", {})
     assert printed(tmp_path / "out" / notebook.name) == "before\n"
     assert "did not finish" in (tmp_path / "out" / "index.html").read_text("utf-8")
+
+
+def test_a_page_draws_its_equations_with_nothing_from_the_network(tmp_path):
+    run_notebooks([write_notebook(tmp_path, "import ipywidgets; ipywidgets.Text()")], tmp_path / "out", {})
+    page = (tmp_path / "out" / "01_a.html").read_text("utf-8")
+    assert "<msub><mi>x</mi><mi>i</mi></msub>" in page
+    assert "<script" not in page and not re.search(r"(src=|<link[^>]*href=|url\()[\"']?(https?:)?//", page)
+
+
+def test_a_misspelt_parameter_is_refused_whether_given_or_declared(tmp_path):
+    notebook = write_notebook(tmp_path)
+    with pytest.raises(GcsaError, match="no parameter called 'profle'"):
+        run_notebooks([notebook], tmp_path / "out", {"profle": "cpu"})
+    notebook.write_bytes(notebook.read_bytes().replace(b"profile", b"porfile"))
+    with pytest.raises(GcsaError, match="no parameter called 'porfile'"):
+        run_notebooks([notebook], tmp_path / "out", {"profile": "cpu"})
 
 
 def test_a_run_does_not_overwrite_its_own_source(tmp_path):

@@ -1,0 +1,51 @@
+"""A box for typing a sentence, above a figure that follows it."""
+
+import base64
+import io
+from collections.abc import Callable
+
+import ipywidgets
+import matplotlib.pyplot as plt
+from IPython.display import display
+
+WIDGET_VIEW = "application/vnd.jupyter.widget-view+json"
+_MOST_CHARACTERS = 36
+
+
+def typing_panel(draw: Callable[[str], object], example: str) -> None:
+    """`draw` makes one figure from a text. Where there is no kernel, the example's figure stands in for the panel."""
+
+    def picture_of(text: str) -> bytes:
+        # The figure goes into the panel, and must not appear below the cell too.
+        with plt.ioff():
+            draw(text)
+            png = io.BytesIO()
+            plt.savefig(png, format="png", bbox_inches="tight")
+            plt.close()
+        return png.getvalue()
+
+    # Redrawing at each key would interrupt a Chinese input method.
+    box = ipywidgets.Text(example, continuous_update=False, layout={"width": "36em"})
+    picture = ipywidgets.Image(value=picture_of(example), layout={"align_self": "flex-start", "max_width": "100%"})
+    note = ipywidgets.Label(invitation := "Type a sentence, and press Enter.")
+
+    def redraw(_: object) -> None:
+        text = box.value.strip()
+        note.value = invitation if len(text) <= _MOST_CHARACTERS else f"The first {_MOST_CHARACTERS} characters:"
+        try:
+            picture.value = picture_of(text[:_MOST_CHARACTERS] or example)
+        except Exception as error:  # JupyterLab would put it in a log that nobody reads
+            note.value = f"Cannot draw that: {error}"
+
+    box.observe(redraw, "value")
+    view = ipywidgets.VBox([box, note, picture])._repr_mimebundle_()[WIDGET_VIEW]
+    display({WIDGET_VIEW: view, "image/png": base64.b64encode(picture.value).decode()}, raw=True)
+
+
+def remove_widgets(notebook: dict) -> None:
+    """Widgets need a kernel. A panel leaves its still picture, and a progress bar leaves nothing."""
+    notebook["metadata"].pop("widgets", None)
+    for cell in notebook["cells"]:
+        for output in list(cell.get("outputs", [])):
+            if output.get("data", {}).pop(WIDGET_VIEW, None) and "image/png" not in output["data"]:
+                cell["outputs"].remove(output)

@@ -1,0 +1,81 @@
+"""Every exercise's visible check and marking test, run on right, blank and wrong answers."""
+
+import ast
+import tomllib
+from pathlib import Path
+from textwrap import indent
+
+import pytest
+from nbgrader.utils import is_grade, is_solution
+
+from gcsa_lite.course.checks import WrongAnswer
+from gcsa_lite.course.handout import read_masters, student_copy
+from gcsa_lite.course.restoring import code_cells, grade_id
+from gcsa_lite.resources import NOTEBOOKS
+
+MASTERS = read_masters(NOTEBOOKS)
+WRONG = tomllib.loads(Path(__file__).with_name("wrong_answers.toml").read_text(encoding="utf-8"))
+NOTEBOOK_OF = {grade_id(cell): name for name, master in MASTERS.items() for cell in master.cells if is_grade(cell)}
+
+
+class Exercise:
+    def __init__(self, name):
+        master = MASTERS[NOTEBOOK_OF[name]]
+        ours, theirs = ({grade_id(c): c.source for c in notebook.cells} for notebook in (master, student_copy(master)))
+        self.solution, self.blank = ours[f"{name}-answer"], theirs[f"{name}-answer"]
+        self.marking, self.visible = ours[name], theirs[name]
+        # Only the lesson's imports and functions, since grading skips the cells that compute.
+        lesson = ast.parse("\n".join(cell.source for cell in code_cells(master) if not grade_id(cell)))
+        kinds = ast.Import | ast.ImportFrom | ast.FunctionDef
+        self.lesson = "\n".join(ast.unparse(node) for node in lesson.body if isinstance(node, kinds))
+
+    def with_body(self, body):
+        return f"{self.solution.splitlines()[0]}\n{indent(body, '    ')}"
+
+    def run(self, answer, test):
+        exec("\n".join([self.lesson, answer, test]), {"__name__": "__main__"})
+
+    def assert_refused(self, answer, capsys, message=""):
+        self.run(answer, self.visible)
+        assert capsys.readouterr().out.startswith(f"✗ {message}")
+        with pytest.raises(WrongAnswer):
+            self.run(answer, self.marking)
+        capsys.readouterr()
+
+
+@pytest.mark.parametrize("name", NOTEBOOK_OF)
+def test_the_solution_passes_and_the_blank_and_two_wrong_answers_fail(name, capsys):
+    exercise = Exercise(name)
+    exercise.run(exercise.solution, exercise.marking)
+    assert [line[0] for line in capsys.readouterr().out.splitlines()] == ["✓", "✓"]
+    exercise.assert_refused(exercise.blank, capsys, "Not answered yet")
+    assert len(WRONG[name]) >= 2
+    for body in WRONG[name]:
+        # The message shows that the answer ran, and was refused for its result.
+        exercise.run(exercise.with_body(body), exercise.visible)
+        assert " gives " in capsys.readouterr().out
+        exercise.assert_refused(exercise.with_body(body), capsys)
+
+
+@pytest.mark.parametrize(
+    ("name", "body"),
+    [
+        ("count_nodes", "return len(Trie(entries))"),
+        ("settle", "return [(s.start, s.end) for s in leftmost_longest(Span(*match) for match in matches)]"),
+        ("search_trie", "return brute_force(ends.values(), text)"),
+        ("word_targets", "return half_covered([Span(*w) for w in words], [Span(*s) for s in labels])"),
+    ],
+)
+def test_calling_a_ready_made_solution_earns_nothing(name, body, capsys):
+    exercise = Exercise(name)
+    exercise.assert_refused(exercise.with_body(body), capsys, "Your answer calls")
+
+
+@pytest.mark.parametrize("name", MASTERS)
+def test_a_notebook_has_three_to_five_exercises_with_hints_and_a_chinese_synopsis(name):
+    cells = MASTERS[name].cells
+    prompts = [cells[place - 1].source for place, cell in enumerate(cells) if is_solution(cell)]
+    assert 3 <= len(prompts) == sum(map(is_grade, cells)) <= 5
+    assert all("<summary>Hint</summary>" in prompt for prompt in prompts)
+    assert "*Warm-up" in prompts[0] and "*Open-ended" in prompts[-1]
+    assert "本章概要" in cells[0].source
