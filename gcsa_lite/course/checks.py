@@ -37,7 +37,7 @@ def check(
             raise
         print(f"✗ {fault}")
     else:
-        print(f"✓ Right on {'the example' if len(cases) == 1 else f'all {len(cases)} examples'}.")
+        print("✓ Right on the marking examples." if strict else "✓ Right on every example here.")
 
 
 def _try(answer: Callable[..., Any], arguments: list[Any], expected: Any, without: Sequence[Any]) -> None:
