@@ -1,6 +1,6 @@
 """Rewrite the tables in the README and the docs from data/results/cpu.csv.
 
-A table stands between a line `<!-- table: NAME -->` and a line `<!-- end -->`.
+A table stands between a line `<!-- table: NAME -->` and a line `<!-- end -->`. `NAME zh` gives it in Chinese.
 Usage: python tools/write_tables.py
 """
 
@@ -12,11 +12,28 @@ import pandas as pd
 
 from gcsa_lite.reproduction import tables
 from gcsa_lite.reproduction.results import means, recorded_results
-from gcsa_lite.reproduction.verdicts import verdicts
+from gcsa_lite.reproduction.verdicts import CLAIMS, NOT_SUPPORTED, NOT_TESTABLE, SUPPORTED, verdicts
 
 ROOT = Path(__file__).resolve().parents[1]
-PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
+PAGES = [ROOT / "README.md", ROOT / "README.zh-CN.md", *sorted((ROOT / "docs").glob("*.md"))]
 HEADLINE_METHODS = ["dfa", "linear", "fss-gcn", "tpc-gcn", "gcsa-paper", "gcsa", "detector"]
+
+CHINESE = {
+    "method": "方法",
+    "unseen recall": "未见词召回率",
+    "clean false alarms": "无害文本误报率",
+    "claim": "主张",
+    "verdict": "结论",
+    SUPPORTED: "成立",
+    NOT_SUPPORTED: "未获支持",
+    NOT_TESTABLE: "此处无法检验",
+    CLAIMS["A"][0]: "DFA 的准确率约为 50%，神经网络模型远高于它",
+    CLAIMS["B"][0]: "GCSA 优于 FSS-GCN 和 TPC-GCN",
+    CLAIMS["C"][0]: "原因可能在于依存句法树",
+    CLAIMS["D"][0]: "在各种词库规模下，排名依次为 GCSA、TPC-GCN、FSS-GCN、DFA",
+    CLAIMS["E"][0]: "GCSA 能发现词库以外的词",
+    CLAIMS["F"][0]: "词库越大，敏感词树越大、越慢",
+}
 
 # Each table, and the decimals that it shows.
 TABLES: dict[str, tuple[Callable[[pd.DataFrame], pd.DataFrame], int]] = {
@@ -48,9 +65,12 @@ def markdown(table: pd.DataFrame, decimals: int) -> str:
 def with_tables(page: str, results: pd.DataFrame) -> str:
     def filled(found: re.Match[str]) -> str:
         table, decimals = TABLES[found[1]]
-        return f"<!-- table: {found[1]} -->\n\n{markdown(table(results), decimals)}\n<!-- end -->"
+        rows = table(results)
+        if found[2]:
+            rows = rows.replace(CHINESE).rename(columns=CHINESE).rename_axis(CHINESE.get(rows.index.name))
+        return f"<!-- table: {found[1]}{found[2]} -->\n\n{markdown(rows, decimals)}\n<!-- end -->"
 
-    return re.sub(r"<!-- table: (\w+) -->.*?<!-- end -->", filled, page, flags=re.DOTALL)
+    return re.sub(r"<!-- table: (\w+)((?: zh)?) -->.*?<!-- end -->", filled, page, flags=re.DOTALL)
 
 
 if __name__ == "__main__":

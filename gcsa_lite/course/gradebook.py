@@ -12,6 +12,7 @@ from gcsa_lite.resources import replacing
 
 # By student, and then by notebook.
 Gradebook = dict[str, dict[str, Marked]]
+FEEDBACK = "-feedback"
 
 # What a spreadsheet would run as a formula, or rewrite as a number, a date or a truth value.
 _NOT_TEXT = re.compile(
@@ -26,7 +27,7 @@ section.full { border-color: #009e73 }"""
 
 
 def feedback_folder(out: Path) -> Path:
-    return out.with_name(f"{out.stem}-feedback")
+    return out.with_name(f"{out.stem}{FEEDBACK}")
 
 
 def write_gradebook(gradebook: Gradebook, out: Path) -> None:

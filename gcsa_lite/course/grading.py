@@ -9,10 +9,10 @@ from pathlib import Path
 
 from nbformat import NotebookNode
 
-from gcsa_lite.course.gradebook import Gradebook
+from gcsa_lite.course.gradebook import FEEDBACK, Gradebook
 from gcsa_lite.course.handout import read_masters, read_notebook
 from gcsa_lite.course.marking import BY_HAND, Marked, graded_cells, is_untouched, mark, unmarked
-from gcsa_lite.errors import GcsaError
+from gcsa_lite.errors import GcsaError, first_line
 from gcsa_lite.progress import progress
 
 _LEAST_SECONDS, _TIMES_THE_MASTER = 60, 5
@@ -35,7 +35,7 @@ def grade(submissions: Path, source: Path, seconds: float | None = None, jobs: i
 
     def mark_row(row: tuple[Path, str]) -> Marked:
         student, name = row
-        return _mark_file(_candidates(student, name), masters[name], source / name, limits[name])
+        return _mark_student(student, masters[name], source / name, limits[name])
 
     rows = [(student, name) for student in students for name in names]
     gradebook: Gradebook = {student.name: {} for student in students}
@@ -51,16 +51,17 @@ def _students(submissions: Path) -> list[Path]:
         raise GcsaError(f"there is no folder of submissions at {submissions}")
     for loose in sorted(submissions.glob("*.ipynb")):
         log.warning("%s is in no student's folder, so it is not marked.", loose)
-    folders = (path for path in submissions.iterdir() if path.is_dir())
-    return sorted(path for path in folders if not path.name.startswith(".") and path.name != "__MACOSX")
+    folders = (path for path in submissions.glob("[!.]*") if path.is_dir())
+    return sorted(path for path in folders if not path.name.endswith(("__MACOSX", FEEDBACK)))
 
 
 def _candidates(student: Path, name: str) -> list[Path]:
-    """The file of that name or else its renamed copies, such as `01_trie_and_dfa (1).ipynb`."""
-    if (student / name).is_file():
+    """The file of that name or else its likely copies, such as `01_trie_and_dfa (1).ipynb` or one in a subfolder."""
+    paths = sorted([*student.glob("[!.]*.ipynb"), *student.glob("[!.]*/[!.]*.ipynb")])
+    if student / name in paths:
         return [student / name]
-    renamed = re.compile(rf"(?!\.)(.*[\W_])?{re.escape(Path(name).stem)}([\W_].*)?", re.IGNORECASE)
-    return sorted(path for path in student.glob("*.ipynb") if renamed.fullmatch(path.stem))
+    renamed = re.compile(rf"(.*[\W_])?{re.escape(Path(name).stem)}([\W_].*)?", re.IGNORECASE)
+    return [path for path in paths if renamed.fullmatch(path.stem)]
 
 
 def _try_master(master: NotebookNode, path: Path, seconds: float | None) -> float:
@@ -74,16 +75,17 @@ def _try_master(master: NotebookNode, path: Path, seconds: float | None) -> floa
     return seconds or max(_LEAST_SECONDS, _TIMES_THE_MASTER * (time.monotonic() - started))
 
 
-def _mark_file(paths: list[Path], master: NotebookNode, master_path: Path, seconds: float) -> Marked:
-    if len(paths) != 1:
-        several = f"; cannot choose among {', '.join(path.name for path in paths)}" if paths else ""
-        return unmarked(master, f"missing file{several}")
+def _mark_student(student: Path, master: NotebookNode, master_path: Path, seconds: float) -> Marked:
+    names = [path.relative_to(student).as_posix() for path in _candidates(student, master_path.name)]
+    if len(names) != 1:
+        return unmarked(master, "missing file" + (f"; cannot choose among {', '.join(names)}" if names else ""))
     try:
-        submission = read_notebook(paths[0])
-    except GcsaError as error:
-        return unmarked(master, f"corrupt or unreadable file ({error})".replace(str(paths[0]), paths[0].name))
-    if is_untouched(submission, master):
-        return unmarked(master, "blank: the handout is unchanged")
-    marked = mark(submission, master, master_path.parent, seconds)
-    renamed = [] if paths[0].name == master_path.name else [f"read from {paths[0].name}"]
-    return replace(marked, notes=[*marked.notes, *renamed])
+        submission = read_notebook(student / names[0])
+        if is_untouched(submission, master):
+            return unmarked(master, "blank: the handout is unchanged")
+        marked = mark(submission, master, master_path.parent, seconds)
+    except Exception as error:  # whatever one file holds, the rest of the class is still marked
+        # The status also goes to the student, who has no use for the instructor's paths.
+        why = first_line(error).replace(str(student / names[0]), names[0])
+        return unmarked(master, f"corrupt or unreadable file ({why})")
+    return marked if names == [master_path.name] else replace(marked, notes=[*marked.notes, f"read from {names[0]}"])

@@ -30,7 +30,7 @@ def read_notebook(path: Path) -> NotebookNode:
             if not (isinstance(cell.source, str) and isinstance(cell.metadata, dict) and cell.cell_type):
                 raise ValueError("a cell is malformed")
     except Exception as error:  # nbformat raises whatever a damaged file happens to cause
-        raise GcsaError(f"{path.name} is corrupt: {first_line(error)[:80]}") from error
+        raise GcsaError(f"{path} is not a valid notebook: {first_line(error)[:80]}") from error
     return notebook
 
 

@@ -88,10 +88,15 @@ def marked(tmp_path_factory, own_source, gcsa):
         "no notebook/week1.ipynb": b"[1, 2]",
         "missing/week10.ipynb": right.encode(),
         "王芳/Week1 (1).ipynb": right.replace("\n", "\r\n").encode("utf-8-sig"),
+        "zipped/my-course/week1.ipynb": right.encode(),
+        "zipped/.ipynb_checkpoints/week1-checkpoint.ipynb": b"",
+        "undecided/week1-a.ipynb": right.encode(),
+        "undecided/week1-b.ipynb": right.encode(),
+        "half an emoji/week1.ipynb": right.replace("two = ", r"two = '\ud83d' and ").encode(),
         "untouched/week1.ipynb": nbformat.writes(student_copy(master)).encode(),
     }
     for name, data in files.items():
-        (folder / "in" / name).parent.mkdir()
+        (folder / "in" / name).parent.mkdir(parents=True, exist_ok=True)
         (folder / "in" / name).write_bytes(data)
     result = gcsa("grade", folder / "in", "--source", own_source, "--timeout", 5, "--out", folder / "grades.csv")
     assert result.returncode == 0 and "no sandbox" in result.stderr and "Traceback" not in result.stderr, result.stderr
@@ -103,6 +108,9 @@ OUTCOMES = {student: outcome[1:] for student, outcome in CLASS.items()} | {
     "no notebook": (0, "corrupt"),
     "missing": (0, "missing file"),
     "王芳": (3, "read from Week1 (1).ipynb"),
+    "zipped": (3, "read from my-course/week1.ipynb"),
+    "undecided": (0, "cannot choose among week1-a.ipynb, week1-b.ipynb"),
+    "half an emoji": (0, "corrupt"),
     "untouched": (0, "blank"),
 }
 

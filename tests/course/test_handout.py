@@ -45,7 +45,7 @@ def test_a_students_work_is_kept_and_a_lost_notebook_comes_back(own_source, tmp_
         ('"solution": true', '"solution": false', "non-solution cell"),
         ('"grade_id": "square"', '"grade_id": "double"', "Duplicate grade id: double"),
         ('"schema_version": 3', '"schema_version": 1', "schema"),
-        ('"cells"', "cells", "corrupt"),
+        ('"cells"', "cells", "not a valid notebook"),
     ],
 )
 def test_a_faulty_master_is_named_and_nothing_is_written(own_source, tmp_path, old, new, cause):
