@@ -27,7 +27,8 @@ def cells_to_run(
     order = [name for cell in code_cells(master) if (name := grade_id(cell))]
     locked = {grade_id(cell): cell for cell in code_cells(master) if is_locked(cell)}
     given = {grade_id(cell): cell.source.split() for cell in code_cells(handout)}
-    cells, notes = code_cells(submission), []
+    cells = code_cells(submission)
+    notes: list[str] = []
     for name in reversed([name for name in order if name in locked]):
         places = [place for place, cell in enumerate(cells) if grade_id(cell) == name]
         fault = None
