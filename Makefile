@@ -4,11 +4,13 @@ SYSTEM_PYTHON ?= $(if $(filter Windows_NT,$(OS)),python,python3)
 
 ifeq ($(OS),Windows_NT)
 PYTHON = $(if $(wildcard .venv/python.exe),.venv/python.exe,.venv/Scripts/python.exe)
+DDPARSER_PIP = .venv-ddparser/python.exe -m pip
 else
 PYTHON = .venv/bin/python
+DDPARSER_PIP = .venv-ddparser/bin/python -m pip
 endif
 
-.PHONY: run lab env test test-full lint notebooks results
+.PHONY: run lab env ddparser test test-ddparser test-full lint notebooks results
 
 run: env
 	$(PYTHON) -m gcsa_lite run
@@ -23,7 +25,10 @@ lab: env
 test: env
 	$(PYTHON) -m pytest -m "not slow"
 
-test-full: env
+test-ddparser: env ddparser
+	$(PYTHON) -m pytest tests/ddparser
+
+test-full: env ddparser
 	$(PYTHON) -m pytest
 
 lint: env
@@ -55,4 +60,16 @@ endif
 # In a conda environment, the constraints would make pip replace conda's packages.
 .venv/installed: .venv/created pyproject.toml constraints.txt
 	$(PYTHON) -m pip install $(if $(wildcard .venv/conda-meta),--quiet,--constraint constraints.txt) --editable ".[dev]"
+	touch $@
+
+ddparser: .venv-ddparser/installed
+
+# LAC's build imports PaddlePaddle. The pathlib backport that PaddlePaddle brings would hide Python's own.
+.venv-ddparser/installed:
+	$(if $(CONDA),,$(error DDParser needs Python 3.8, so make ddparser needs micromamba, mamba or conda))
+	$(CONDA) create --yes --prefix "$(CURDIR)/.venv-ddparser" --override-channels --channel conda-forge python=3.8 pip
+	$(DDPARSER_PIP) install paddlepaddle==1.8.5 protobuf==3.20.3 numpy==1.19.5 six
+	$(DDPARSER_PIP) install --no-build-isolation LAC==2.1.2
+	$(DDPARSER_PIP) install --no-deps ddparser==0.1.2
+	$(DDPARSER_PIP) uninstall --yes pathlib
 	touch $@

@@ -25,7 +25,7 @@ app = typer.Typer(
 log = logging.getLogger("gcsa_lite")
 
 Device = Annotated[Literal["auto", "cpu", "cuda", "mps"], Option(help="auto is CUDA if there is one, else the CPU.")]
-Parser = Annotated[str, Option(help="auto, spacy, chain, bundled, or a .conllu file of trees.")]
+Parser = Annotated[str, Option(help="auto, spacy, ddparser, chain, bundled, or a .conllu file of trees.")]
 Encoder = Annotated[str, Option(help="A Hugging Face encoder, by name or folder.")]
 Source = Annotated[Path | None, Option(help="A folder of your own master notebooks. Default: the course's.")]
 LexiconFile = Annotated[Path | None, Option(help="One entry a line, optionally with a tab or comma and a category.")]

@@ -40,7 +40,7 @@ def fetch(name: str) -> Path:
     for file in progress(files, f"fetching {name}"):
         # A file that is already there may be the user's own, so it is never overwritten.
         if not (folder / file).exists():
-            _download(url + file, folder / file, files[file])
+            download(url + file, folder / file, files[file])
         elif sha256 := files[file]:
             _verify([folder / file], sha256, folder / file)
     if "series" in source:
@@ -55,7 +55,7 @@ def _files(source: dict[str, Any]) -> dict[str, str | None]:
     return source["files"]
 
 
-def _download(url: str, path: Path, sha256: str | None) -> None:
+def download(url: str, path: Path, sha256: str | None) -> None:
     part = path.with_name(f"{path.name}.part")
     try:
         _continue(url, part)

@@ -46,6 +46,7 @@ TABLES: dict[str, tuple[Callable[[pd.DataFrame], pd.DataFrame], int]] = {
     "shares": (tables.share_table, 1),
     "benchmark": (tables.benchmark_table, 3),
     "ablations": (tables.ablation_table, 3),
+    "parsers": (tables.parser_table, 3),
     "disguises": (tables.disguise_table, 2),
     "cold": (tables.cold_table, 3),
     "news": (lambda results: tables.readable(means(results, "news")), 3),

@@ -76,6 +76,25 @@ def _parser() -> Finding:
     return Finding("ok", f"spaCy's {SPACY_MODEL}")
 
 
+def _ddparser() -> Finding:
+    from gcsa_lite.ddparser import backend, files
+    from gcsa_lite.text.parsing import load_parser
+
+    try:
+        files.python()
+    except GcsaError:
+        return Finding("note", "not installed; only --parser ddparser needs it", "make ddparser")
+    try:
+        if not files.has_weights():
+            fix = "gcsa run 03 --parser ddparser downloads Baidu's; or set GCSA_DDPARSER_WEIGHTS"
+            return Finding("note", "installed, but its weights are not here yet", fix)
+        parser = load_parser(backend.NAME)
+        parser.parse(["裁判拒绝了贿赂。"])
+    except GcsaError as error:
+        return Finding("note", str(error), "mend the weights, or delete its environment and run: make ddparser")
+    return Finding("ok", backend.label(parser.name))
+
+
 def _encoder() -> Finding:
     from huggingface_hub import try_to_load_from_cache
 
@@ -144,6 +163,7 @@ _CHECKS: dict[str, Callable[[], Finding]] = {
     "kernel": _kernel,
     "font": _font,
     "parser": _parser,
+    "ddparser": _ddparser,
     "encoder": _encoder,
     "data": _data,
     "cache": _cache,

@@ -63,8 +63,14 @@ def load_model(folder: Path, lexicon: Lexicon | None, parser: str, device: str) 
     except (OSError, SafetensorError) as error:
         raise GcsaError(f"{folder / WEIGHTS} is missing or damaged: {first_line(error)}") from error
     chosen = load_parser(config["parser"] if parser == "auto" else parser)
-    if chosen.name != config["parser"]:
-        log.warning("This model was trained with the parser %s, not %s.", config["parser"], chosen.name)
+    # The bundled trees are spaCy's, and they give their own warning on other text.
+    if chosen.name != config["parser"] and {chosen.name, config["parser"]} != {"spacy", "bundled"}:
+        log.warning(
+            "This model was trained with the parser %s, not %s. Their trees and relation labels differ, "
+            "so its scores may too. Train it with this parser, or use its own.",
+            config["parser"],
+            chosen.name,
+        )
     encoder = Encoder(config["encoder"], config["frozen_layers"], device)
     if encoder.fingerprint != config["encoder_fingerprint"]:
         raise GcsaError(f"the weights of {encoder.name} are not those that {folder} was trained on")

@@ -24,16 +24,16 @@ Prepared = Callable[[], tuple[Examples, Split]]
 
 def run_benchmark(study: Study, methods: Sequence[str] = (*LOOKUPS, *NEURAL), seeds: Sequence[int] = ()) -> None:
     """By default, every method with each of the profile's seeds."""
-    prepared = cache(partial(_prepare, study, "gcsa"))
+    prepared = cache(partial(prepare, study, "gcsa"))
     for method in methods:
         if method in LOOKUPS:
             found = look_up(method, study.dataset.lexicon, [document.text for document in study.dataset.test])
             tallies = span_tallies(study.dataset.test, found, study.dataset.known_words)
             study.measures |= measures("benchmark", method, tallies)
             continue
-        own = cache(partial(_prepare, study, method)) if method in OTHER_INPUTS else prepared
+        own = cache(partial(prepare, study, method)) if method in OTHER_INPUTS else prepared
         for seed in seeds or study.sizes.seeds:
-            study.step(f"benchmark, {method}, seed {seed}", partial(_train_and_test, study, own, method, seed))
+            study.step(f"benchmark, {method}, seed {seed}", partial(train_and_test, study, own, method, seed))
 
 
 def run_ablations(study: Study) -> None:
@@ -57,15 +57,15 @@ def _parser(study: Study, method: str) -> Parser:
     return load_parser("chain") if method == "chain" else study.parser
 
 
-def _prepare(study: Study, method: str) -> tuple[Examples, Split]:
+def prepare(study: Study, method: str, parser: Parser | None = None) -> tuple[Examples, Split]:
     static = method == "static vectors"
     encoder = StaticEncoder(study.settings.encoder, study.settings.device) if static else study.encoder
     # The public word lists are left out, since lookup is not given them.
-    examples = make_examples(replace(study.dataset, hints=()), encoder, _parser(study, method))
+    examples = make_examples(replace(study.dataset, hints=()), encoder, parser or _parser(study, method))
     return examples, Split.of(study.dataset.test, examples.tagger)
 
 
-def _train_and_test(study: Study, prepared: Prepared, method: str, seed: int, checkpoints: Path) -> Measures:
+def train_and_test(study: Study, prepared: Prepared, method: str, seed: int, checkpoints: Path) -> Measures:
     examples, test = prepared()
     settings = replace(study.settings, method=method if method in NEURAL else "gcsa", seed=seed)
     without = tuple(part for part in PARTS if method == f"no {part}")

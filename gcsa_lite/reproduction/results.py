@@ -54,8 +54,18 @@ def _differences(measures: Measures) -> Iterator[tuple[object, ...]]:
         for first, second in pairs:
             sides = [_by_seed(measures, experiment, method, metric, share) for method in (first, second)]
             if all(sides):
-                for name, figure in zip(Difference._fields, paired_difference(*sides), strict=True):
-                    yield experiment, f"{first} minus {second}", share, None, f"{metric}_{name}", figure
+                yield from _difference_rows(experiment, f"{first} minus {second}", share, metric, *sides)
+    for first in dict.fromkeys(key.method for key in measures if key.experiment == "parsers"):
+        second = first.split()[0]
+        sides = [_by_seed(measures, "parsers", first, "f1", 1.0), _by_seed(measures, "benchmark", second, "f1", 1.0)]
+        yield from _difference_rows("parsers", f"{first} minus {second}", 1.0, "f1", *sides)
+
+
+def _difference_rows(
+    experiment: str, method: str, share: float | None, metric: str, first: list[Tally], second: list[Tally]
+) -> Iterator[tuple[object, ...]]:
+    for name, figure in zip(Difference._fields, paired_difference(first, second), strict=True):
+        yield experiment, method, share, None, f"{metric}_{name}", figure
 
 
 def _by_seed(measures: Measures, experiment: str, method: str, metric: str, share: float | None) -> list[Tally]:

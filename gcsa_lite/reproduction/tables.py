@@ -60,6 +60,13 @@ def ablation_table(results: pd.DataFrame) -> pd.DataFrame:
     return table.round(3)
 
 
+def parser_table(results: pd.DataFrame) -> pd.DataFrame:
+    """F1 with another parser's trees, and its difference from the same model's with the run's own parser."""
+    f1 = means(results, "parsers").get("f1", pd.Series())
+    rows = [(own, *difference(results, "parsers", "f1", name, name.split()[0])) for name, own in f1.items()]
+    return pd.DataFrame(rows, index=f1.index.rename("change"), columns=["F1", *Difference._fields]).round(3)
+
+
 def disguise_table(results: pd.DataFrame) -> pd.DataFrame:
     """The share of its recall that a method keeps when every labelled word is disguised."""
     disguised = means(results, "disguised recall")

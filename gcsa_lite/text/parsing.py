@@ -8,6 +8,7 @@ from importlib.util import find_spec
 from pathlib import Path
 from typing import Any
 
+from gcsa_lite.ddparser import backend as ddparser
 from gcsa_lite.errors import GcsaError
 from gcsa_lite.progress import progress
 from gcsa_lite.resources import BUNDLED_DATA
@@ -15,7 +16,7 @@ from gcsa_lite.text.folding import fold
 from gcsa_lite.text.segmenting import segment, sentences
 from gcsa_lite.text.spans import Span
 from gcsa_lite.text.treebank import Treebank
-from gcsa_lite.text.trees import ROOT, Parse, join, one_tree
+from gcsa_lite.text.trees import ROOT, Arcs, Attach, Parse, join, one_tree
 
 SPACY_MODEL = "zh_core_web_sm"
 SAMPLE_TREES = BUNDLED_DATA / "sample" / "trees.conllu"
@@ -26,11 +27,12 @@ log = logging.getLogger(__name__)
 
 @dataclass(frozen=True)
 class Parser:
-    """`load_parser(parser.name)` gives the same parser again."""
+    """`load_parser(parser.name)` gives the same parser again. Stored trees cannot `attach` other words."""
 
     name: str
     trees: Callable[[list[str]], list[Parse]]
     split: Callable[[str], list[Span]] = sentences
+    attach: Attach | None = None
 
     def parse(self, texts: Sequence[str]) -> list[Parse]:
         places = [self.split(text) for text in texts]
@@ -39,26 +41,50 @@ class Parser:
 
 
 def load_parser(name: str = "auto") -> Parser:
-    """`spacy`, `chain`, `bundled` or a CoNLL-U file. `auto` is spaCy where it is installed, and else `bundled`."""
+    """`spacy`, `ddparser`, `chain`, `bundled` or a CoNLL-U file. `auto` is spaCy if it is installed, else `bundled`."""
     if name == "auto":
         name = "spacy" if find_spec(SPACY_MODEL) else "bundled"
     if name == "spacy":
         if not find_spec(SPACY_MODEL):
             raise GcsaError(f"spaCy's Chinese model is missing; {_INSTALL_SPACY_MODEL}")
-        return Parser(name, _spacy_trees)
+        return _on_jiebas_words(name, _spacy_arcs)
     if name == "chain":
-        return Parser(name, lambda batch: [_chain(sentence) for sentence in batch])
+        return _on_jiebas_words(name, _chains)
     if name == "bundled":
         return Parser(name, partial(_bundled_trees, Treebank(SAMPLE_TREES)))
     if name.lower().endswith(".conllu"):
         return _file_parser(Path(name))
-    raise GcsaError(f"there is no parser called {name!r}; choose auto, spacy, chain, bundled or a .conllu file")
+    if name.partition(":")[0] == ddparser.NAME:
+        return _on_jiebas_words(*ddparser.load(name))
+    raise GcsaError(
+        f"there is no parser called {name!r}; choose auto, spacy, ddparser, chain, bundled or a .conllu file"
+    )
 
 
-def _chain(sentence: str) -> Parse:
+def installed_parsers() -> dict[str, Parser]:
+    """The parsers that can take any words and need no download, by their labels. The chain comes last."""
+    parsers = {"spaCy": load_parser("spacy")} if find_spec(SPACY_MODEL) else {}
+    if ddparser.is_installed():
+        parser = load_parser(ddparser.NAME)
+        parsers[ddparser.label(parser.name)] = parser
+    return parsers | {"a chain": load_parser("chain")}
+
+
+def _on_jiebas_words(name: str, attach: Attach) -> Parser:
+    def attach_folded(batch: list[list[str]]) -> list[Arcs]:
+        return attach([[fold(word) if word.isalnum() else word for word in words] for words in batch])
+
+    def trees(batch: list[str]) -> list[Parse]:
+        cut = [(sentence, segment(sentence)) for sentence in batch]
+        arcs = attach_folded([[word.of(sentence) for word in words] for sentence, words in cut])
+        return [one_tree(sentence, words, *own) for (sentence, words), own in zip(cut, arcs, strict=True)]
+
+    return Parser(name, trees, attach=attach_folded)
+
+
+def _chains(batch: list[list[str]]) -> list[Arcs]:
     """No syntax at all: each word hangs on the one before it."""
-    words = segment(sentence)
-    return one_tree(sentence, words, range(ROOT, len(words) - 1), ["ROOT"] + ["dep"] * (len(words) - 1))
+    return [Arcs(list(range(ROOT, len(words) - 1)), ["ROOT"] + ["dep"] * (len(words) - 1)) for words in batch]
 
 
 @cache
@@ -68,32 +94,26 @@ def _spacy() -> Any:
     return spacy.load(SPACY_MODEL, exclude=["tagger", "attribute_ruler", "ner"])
 
 
-def _spacy_trees(batch: list[str]) -> list[Parse]:
+def _spacy_arcs(batch: list[list[str]]) -> list[Arcs]:
     from spacy.tokens import Doc
 
-    nlp, segmented = _spacy(), [segment(sentence) for sentence in batch]
+    nlp = _spacy()
+    # Left to itself, spaCy may cut a sentence into several trees.
     docs = (
-        Doc(
-            nlp.vocab,
-            words=[fold(word.of(sentence)) if word.of(sentence).isalnum() else word.of(sentence) for word in words],
-            spaces=[False] * len(words),
-            # Left to itself, spaCy may cut a sentence into several trees.
-            sent_starts=[True] + [False] * (len(words) - 1),
-        )
-        for sentence, words in zip(batch, segmented, strict=True)
+        Doc(nlp.vocab, words=words, spaces=[False] * len(words), sent_starts=[True] + [False] * (len(words) - 1))
+        for words in batch
     )
     return [
-        one_tree(sentence, words, [ROOT if t.head == t else t.head.i for t in doc], [t.dep_ for t in doc])
-        for sentence, words, doc in zip(
-            progress(batch, "parsing"), segmented, nlp.pipe(docs, batch_size=64), strict=True
-        )
+        Arcs([ROOT if token.head == token else token.head.i for token in doc], [token.dep_ for token in doc])
+        for doc in progress(nlp.pipe(docs, batch_size=64), "parsing", len(batch))
     ]
 
 
 def _bundled_trees(treebank: Treebank, batch: list[str]) -> list[Parse]:
     if not all(sentence in treebank for sentence in batch):
         _say_chains_are_used()
-    return [treebank.tree(sentence) if sentence in treebank else _chain(sentence) for sentence in batch]
+    chains = load_parser("chain").trees
+    return [treebank.tree(sentence) if sentence in treebank else chains([sentence])[0] for sentence in batch]
 
 
 @cache

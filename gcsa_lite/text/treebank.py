@@ -35,6 +35,9 @@ class Treebank:
     def __contains__(self, sentence: str) -> bool:
         return _squeeze(sentence) in self._rows
 
+    def trees(self) -> list[Parse]:
+        return [self.tree(sentence) for sentence in self._rows]
+
     def tree(self, sentence: str) -> Parse:
         rows = self._rows[_squeeze(sentence)]
         places = (place for place, character in enumerate(sentence) if not character.isspace())

@@ -1,11 +1,23 @@
 """The dependency trees of a text, whichever parser made them."""
 
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from dataclasses import dataclass
+from typing import NamedTuple
 
 from gcsa_lite.text.spans import Span
 
 ROOT = -1
+
+
+class Arcs(NamedTuple):
+    """The head and the relation of each word of one sentence."""
+
+    heads: list[int]
+    relations: list[str]
+
+
+# The heart of a parser: from sentences, as lists of words, to their arcs.
+Attach = Callable[[list[list[str]]], list[Arcs]]
 
 
 @dataclass(frozen=True)
