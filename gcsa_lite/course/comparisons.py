@@ -51,6 +51,7 @@ def draw_intervals(runs: Runs, table: Table, title: str) -> None:
         axes.hlines(rows.index, rows.low, rows.high, colors=colours, linewidth=2)
         axes.scatter(rows.difference, rows.index, color=colours, zorder=3)
         axes.axvline(0, color="black", linewidth=1)
+        axes.locator_params(axis="x", nbins=5)
         axes.set(xlabel="difference", ylim=(len(rows) - 0.5, -0.5))
 
 
@@ -59,7 +60,8 @@ def draw_lines(runs: Runs, experiment: str, metric: str, title: str) -> None:
         rows = results[(results.experiment == experiment) & (results.metric == metric)]
         by_share = rows.pivot_table("value", "lexicon_share", "method", sort=False)
         for method in by_share:
-            axes.plot(by_share[method], marker="o", label=method, color=_COLOURS[str(method)])
+            # The two lookups can coincide, and the first must still show.
+            axes.plot(by_share[method], ":." if method == "lookup" else "-o", label=method, color=_COLOURS[str(method)])
         axes.set(xlabel="share of the words in the lexicon", ylabel=metric, xticks=by_share.index)
         axes.label_outer()
     axes.legend(loc="upper left", bbox_to_anchor=(1, 1))

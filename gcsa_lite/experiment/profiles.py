@@ -27,7 +27,7 @@ class Profile:
 
 
 _PROFILES = {
-    "sample": Profile(data="sample", layers=8, epochs=12, seeds=(0,), sentences=300),
+    "sample": Profile(data="sample", layers=8, epochs=6, seeds=(0,), sentences=300),
     "cpu": Profile(data="toxirewrite", layers=8, sentences=3000, articles=150, comments=1500),
     "gpu": Profile(data="toxirewrite", layers=12, tuned_layers=11),
 }
