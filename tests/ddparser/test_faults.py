@@ -1,6 +1,7 @@
 """What can go wrong around DDParser. These need no DDParser: small programs and files stand in for it."""
 
 import os
+import signal
 import sys
 import tarfile
 import time
@@ -70,9 +71,12 @@ def test_a_process_that_never_reads_cannot_block_a_large_request(monkeypatch):
 
 
 @pytest.mark.skipif(os.name == "nt", reason="needs signals")
-def test_after_ctrl_c_the_next_request_gets_its_own_answer():
-    interrupts = f"import os, signal\n{ECHO}".replace("time.sleep(60)", "os.kill(os.getppid(), signal.SIGINT)")
-    worker = process.Worker([sys.executable, "-c", interrupts.replace("SIGINT)", "SIGINT); time.sleep(1)")])
+def test_after_ctrl_c_the_next_request_gets_its_own_answer(request):
+    # A shell starts background jobs with Ctrl-C ignored.
+    previous = signal.signal(signal.SIGINT, signal.default_int_handler)
+    request.addfinalizer(partial(signal.signal, signal.SIGINT, previous))
+    interrupts = ECHO.replace("time.sleep(60)", "import os; os.kill(os.getppid(), 2); time.sleep(1)")
+    worker = process.Worker([sys.executable, "-c", interrupts])
     with pytest.raises(KeyboardInterrupt):
         worker.ask("hang")
         time.sleep(5)
