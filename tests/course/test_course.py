@@ -49,6 +49,8 @@ def test_the_whole_course_runs(gcsa, tmp_path):
     for master in NOTEBOOKS:
         executed = tmp_path / master.name
         assert min(count_figures(executed), count_figures(master)) >= 6, master.name
+        # Notebook 03 draws a tree for each installed parser, and scores only if the treebank is fetched.
+        assert count_figures(executed) == count_figures(master) or master.name.startswith("03"), master.name
         assert not complaints(executed), master.name
         assert executed.with_suffix(".html").exists()
         assert f"{master.stem}.html" in (tmp_path / "index.html").read_text(encoding="utf-8")
