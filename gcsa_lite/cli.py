@@ -2,6 +2,7 @@
 
 import logging
 import sys
+from itertools import chain
 from pathlib import Path
 from typing import Annotated, Literal
 
@@ -12,8 +13,10 @@ from gcsa_lite.detector import Detector
 from gcsa_lite.errors import GcsaError
 from gcsa_lite.formats import FORMATS
 from gcsa_lite.lookup.lexicon import read_entries, read_lexicon, starter_lexicon
+from gcsa_lite.progress import counter
 from gcsa_lite.resources import DEFAULT_ENCODER, NOTEBOOKS, check_writable, data_dir
-from gcsa_lite.text.reading import STDIN, read_texts
+from gcsa_lite.text.decoding import STDIN
+from gcsa_lite.text.reading import stream_texts
 
 app = typer.Typer(
     help="Find sensitive words in Chinese text, and learn how it is done.",
@@ -29,6 +32,7 @@ Parser = Annotated[str, Option(help="auto, spacy, ddparser, chain, bundled, or a
 Encoder = Annotated[str, Option(help="A Hugging Face encoder, by name or folder.")]
 Source = Annotated[Path | None, Option(help="A folder of your own master notebooks. Default: the course's.")]
 LexiconFile = Annotated[Path | None, Option(help="One entry a line, optionally with a tab or comma and a category.")]
+LexiconEncoding = Annotated[str | None, Option(help="The word lists' encoding, if not UTF-8, UTF-16 or GBK.")]
 
 
 @app.command()
@@ -60,6 +64,7 @@ def train(
     out: Annotated[Path, Option(help="The model folder to write.")],
     method: Annotated[str, Option(help="gcsa, gcsa-paper, fss-gcn, tpc-gcn or linear.")] = "gcsa",
     lexicon: LexiconFile = None,
+    lexicon_encoding: LexiconEncoding = None,
     dev: Annotated[Path | None, Option(help="Labelled texts to choose on. Default: a tenth of the file.")] = None,
     seed: Annotated[int, Option(min=0, max=2**32 - 1)] = 0,
     frozen: Annotated[bool, Option("--frozen", help="Do not fine-tune the encoder. Much quicker.")] = False,
@@ -71,7 +76,7 @@ def train(
     """Train a detector, and save it as a model folder. After an interruption, the same command resumes."""
     from gcsa_lite.experiment.datasets import load_dataset
 
-    dataset = load_dataset(data, dev=dev, lexicon=read_lexicon(lexicon) if lexicon else None)
+    dataset = load_dataset(data, dev=dev, lexicon=read_lexicon(lexicon, lexicon_encoding) if lexicon else None)
 
     from accelerate import PartialState
 
@@ -92,27 +97,43 @@ def train(
 
 @app.command()
 def detect(
-    file: Annotated[Path, Argument(help="JSON Lines, CSV, or one text a line. - is standard input.")] = STDIN,
+    file: Annotated[Path, Argument(help="JSON Lines, CSV, TSV, one text a line, or a folder. - is stdin.")] = STDIN,
     model: Annotated[Path | None, Option(help="A folder from gcsa train. Without one, this is lookup.")] = None,
     lexicon: LexiconFile = None,
     allow: Annotated[Path | None, Option(help="Phrases inside which nothing is flagged, one a line.")] = None,
+    pinyin: Annotated[bool, Option("--pinyin", help="Lookup also finds entries in pinyin and homophones.")] = False,
     format_: Annotated[Literal["jsonl", "mask", "html"], Option("--format")] = "jsonl",
     column: Annotated[str | None, Option(help="The column or field that holds the text. Default: text.")] = None,
     encoding: Annotated[str | None, Option(help="FILE's encoding, if not UTF-8, UTF-16 or GBK.")] = None,
+    lexicon_encoding: LexiconEncoding = None,
     device: Device = "auto",
     parser: Parser = "auto",
 ) -> None:
     """Print the sensitive spans of each text."""
-    entries = read_lexicon(lexicon) if lexicon else None
-    allowed = read_entries(allow) if allow else {}
-    documents = read_texts(file, column, encoding)
+    if pinyin and model:
+        raise GcsaError("--pinyin is for lookup alone; a model always weighs how a word sounds")
+    entries = read_lexicon(lexicon, lexicon_encoding) if lexicon else None
+    allowed = read_entries(allow, lexicon_encoding) if allow else {}
+    batches = stream_texts(file, column, encoding)
+    # A file that cannot be read should fail before a model is loaded, and before anything is printed.
+    first = next(batches, [])
     if model:
         detector = Detector.load(model, lexicon=entries, allow=allowed, parser=parser, device=device)
     else:
-        detector = Detector.from_lexicon(entries or starter_lexicon(), allowed)
-    results = zip(documents, detector.detect(document.text for document in documents), strict=True)
+        detector = Detector.from_lexicon(entries or starter_lexicon(), allowed, pinyin=pinyin)
+    output = FORMATS[format_]
+    _print(output.top)
+    with counter("detecting", " texts") as count:
+        for batch in chain([first], batches):
+            found = detector.detect(document.text for document in batch)
+            _print("".join(f"{output.line(*result)}\n" for result in zip(batch, found, strict=True)))
+            count(len(batch))
+    _print(output.bottom)
+
+
+def _print(text: str) -> None:
     # Bytes, so that the output is UTF-8 with line feeds on every platform.
-    sys.stdout.buffer.writelines(f"{line}\n".encode() for line in FORMATS[format_](results))
+    sys.stdout.buffer.write(text.encode())
     sys.stdout.buffer.flush()
 
 

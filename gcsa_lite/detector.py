@@ -1,20 +1,21 @@
 """The front door: one class for lookup and for a trained model."""
 
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from pathlib import Path
 
+from gcsa_lite.batching import batches_of
 from gcsa_lite.errors import GcsaError
-from gcsa_lite.lookup.lexicon import Entries, make_lexicon
+from gcsa_lite.limits import check_text
+from gcsa_lite.lookup.lexicon import Entries, make_lexicon, tidy_entries
 from gcsa_lite.lookup.matcher import Matcher
-from gcsa_lite.progress import progress
-from gcsa_lite.text.reading import check_characters
+from gcsa_lite.lookup.search import Lookup
 from gcsa_lite.text.spans import Detection, Span
 
 # From texts, and the allowed spans of each, to the detections in each.
 _Search = Callable[[Sequence[str], Sequence[Sequence[Span]]], list[list[Detection]]]
 
-# Token vectors take 3 kB each, so only this many texts are encoded at a time.
-_CHUNK = 128
+# Enough to spread the cost of each call to NumPy, and little enough to stay in the processor's cache.
+_BATCH_CHARACTERS = 1 << 16
 
 
 class Detector:
@@ -24,24 +25,16 @@ class Detector:
         if isinstance(allow, str):
             raise GcsaError("give a list of allowed phrases, not one string")
         self._search = search
-        self._allow = Matcher(phrases) if (phrases := [phrase.strip() for phrase in allow]) else None
+        self._allow = Matcher(tidy_entries(allow))
 
     @classmethod
-    def from_lexicon(cls, entries: Entries, allow: Iterable[str] = ()) -> "Detector":
+    def from_lexicon(cls, entries: Entries, allow: Iterable[str] = (), *, pinyin: bool = False) -> "Detector":
         """Look up a list of entries, or a mapping of entries to categories.
 
-        A match that lies wholly inside a phrase of `allow` is dropped.
+        A match that lies wholly inside a phrase of `allow` is dropped. With `pinyin`, an entry is also found
+        where it is written in pinyin or in characters that sound the same.
         """
-        lexicon = make_lexicon(entries)
-        matcher = Matcher(lexicon)
-
-        def search(texts: Sequence[str], allowed: Sequence[Sequence[Span]]) -> list[list[Detection]]:
-            return [
-                [Detection(m.start, m.end, m.of(text), 1.0, lexicon[m.entry], m.entry) for m in matcher.find(text, own)]
-                for text, own in zip(texts, allowed, strict=True)
-            ]
-
-        return cls(search, allow)
+        return cls(Lookup(make_lexicon(entries), pinyin).detect, allow)
 
     @classmethod
     def load(
@@ -66,13 +59,15 @@ class Detector:
         """For each text, its flagged spans from left to right."""
         if isinstance(texts, str):
             raise GcsaError("give a list of texts, not one string: detect([text])")
-        texts = list(texts)
-        for number, text in enumerate(texts):
-            if not isinstance(text, str):
-                raise GcsaError(f"text {number} is {text!r}, not a string")
-            check_characters(text, f"text {number}")
         detections = []
-        for start in progress(range(0, len(texts), _CHUNK), "detecting"):
-            chunk = texts[start : start + _CHUNK]
-            detections += self._search(chunk, [self._allow.find_all(text) if self._allow else [] for text in chunk])
+        for batch in batches_of(_checked(texts), len, _BATCH_CHARACTERS):
+            detections += self._search(batch, self._allow.find_in(batch))
         return detections
+
+
+def _checked(texts: Iterable[str]) -> Iterator[str]:
+    for number, text in enumerate(texts):
+        if not isinstance(text, str):
+            raise GcsaError(f"text {number} is {text!r}, not a string")
+        check_text(text, f"text {number}")
+        yield text

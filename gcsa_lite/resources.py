@@ -47,3 +47,9 @@ def replacing(path: Path) -> Iterator[Path]:
         draft = Path(scratch) / path.name
         yield draft
         draft.replace(path)
+
+
+def write_whole(path: Path, text: str) -> None:
+    """Write UTF-8 text, so that a reader finds the old file or the new one and never a part."""
+    with replacing(path) as draft:
+        draft.write_bytes(text.encode())

@@ -33,6 +33,14 @@ def shared(monkeypatch):
 
 
 @pytest.fixture
+def lookup_cases(shared):
+    """Small inputs on which other filters went wrong."""
+    cases = [json.loads(line) for line in (shared / "cases" / "lookup.jsonl").read_text(encoding="utf-8").splitlines()]
+    assert cases
+    return cases
+
+
+@pytest.fixture
 def reference(shared):
     return runpy.run_path(str(shared / "benchmark" / "reference.py"))
 

@@ -1,4 +1,9 @@
 import json
+import os
+import signal
+import subprocess
+import sys
+import threading
 
 import pytest
 import torch
@@ -27,9 +32,58 @@ def test_mask_follows_the_users_lexicon_and_allow_list(gcsa, tmp_path):
     assert gcsa("detect", "-", *options, stdin="苹果树上的苹果和骗子").stdout == "苹果树上的**和骗子\n"
 
 
-def test_html_keeps_users_text_as_text(gcsa, write_jsonl):
-    page = gcsa("detect", write_jsonl([{"id": "<i>", "text": "<script>赌<>场"}]), "--format", "html").stdout
-    assert "<td>&lt;i&gt;</td><td>&lt;script&gt;<mark>赌&lt;&gt;场</mark></td>" in page
+def test_html_keeps_users_text_as_text(gcsa, write_jsonl, tmp_path):
+    (tmp_path / "words").write_text("赌<>场\t<b>", encoding="utf-8")
+    texts = write_jsonl([{"id": "<i>", "text": "<script>赌<>场"}])
+    page = gcsa("detect", texts, "--lexicon", tmp_path / "words", "--format", "html").stdout
+    marked = "&lt;script&gt;<mark>赌&lt;&gt;场</mark><small><bdi>1.00 · 赌&lt;&gt;场 · &lt;b&gt;</bdi></small>"
+    assert f"<td>&lt;i&gt;</td><td>{marked}</td>" in page
+
+
+@pytest.mark.parametrize("form", ["jsonl", "mask"])
+def test_a_text_takes_one_line_and_cannot_command_the_terminal(gcsa, write_jsonl, form):
+    text = "赌场\n\r\v\x85\u2028\x1b[2J"
+    [line] = gcsa("detect", write_jsonl([{"text": text}]), "--format", form).stdout.splitlines()
+    assert line.isprintable()
+    assert json.loads(line)["text"] == text if form == "jsonl" else line == "**      [2J"
+
+
+def test_each_file_has_a_flag_for_its_encoding(gcsa, tmp_path):
+    (tmp_path / "words").write_bytes("枪支".encode("gbk"))
+    (tmp_path / "texts").write_bytes("他的槍支和qiangzhi".encode("big5"))
+    command = ["detect", tmp_path / "texts", "--lexicon", tmp_path / "words", "--format", "mask", "--pinyin"]
+    assert_one_line_error(gcsa(*command), "with --lexicon-encoding")
+    command += ["--lexicon-encoding", "gbk"]
+    assert_one_line_error(gcsa(*command), "with --encoding")
+    assert gcsa(*command, "--encoding", "big5").stdout == "他的**和********\n"
+
+
+@pytest.fixture
+def live():
+    """`gcsa detect` on a pipe that stays open, once it has answered a first text."""
+    command, pipe = [sys.executable, "-m", "gcsa_lite", "detect", "--format", "mask"], subprocess.PIPE
+    # A background job ignores Ctrl-C, and its children would too.
+    inherited = signal.signal(signal.SIGINT, signal.default_int_handler)
+    with subprocess.Popen(command, stdin=pipe, stdout=pipe, stderr=pipe, bufsize=0) as process:
+        signal.signal(signal.SIGINT, inherited)
+        watchdog = threading.Timer(30, process.kill)
+        watchdog.start()
+        process.stdin.write("别去赌场\n\n".encode())
+        assert process.stdout.readline().decode() == "别去**\n"
+        yield process
+        watchdog.cancel()
+
+
+@pytest.mark.skipif(os.name == "nt", reason="needs signals")
+def test_ctrl_c_ends_quietly(live):
+    live.send_signal(signal.SIGINT)
+    assert (live.wait(), live.stderr.read().strip()) == (130, b"")
+
+
+def test_a_closed_pipe_ends_quietly(live):
+    live.stdout.close()
+    live.stdin.write("还有赌场\n".encode())
+    assert live.wait() >= 0 and live.stderr.read() == b""
 
 
 @pytest.mark.parametrize(
@@ -40,6 +94,8 @@ def test_html_keeps_users_text_as_text(gcsa, write_jsonl):
         ("detect --model {missing}", "", "no model folder"),
         ("detect {file}", '{"text": "好"}\n{"text": ', "line 2"),
         ("detect --lexicon {file}", "\n \n", "is empty"),
+        ("detect --model {missing} --pinyin", "", "for lookup alone"),
+        ("detect {file} --format html", '{"body": "好"}', "--column"),
         ("detect {file} --encoding klingon", "好", "klingon"),
         ("train --data {missing} --out {out}", "", "No such file"),
         ("train --data {file} --out {out}", "好", "line 1"),

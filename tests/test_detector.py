@@ -39,15 +39,23 @@ def test_an_added_entry_is_flagged_as_a_word_and_not_across_two(quick_model, mod
     assert words(edited, "今天气温很低") == []
 
 
+def test_the_cases_of_lookup_pass_through_the_model(quick_model, lookup_cases):
+    for case in lookup_cases:
+        if case["id"] in ("across-words", "space-tokens", "past-512", "astral-offset", "allow-covers"):
+            detector = Detector.load(quick_model, lexicon=case["lexicon"], allow=case.get("allow", ()))
+            spans = [[span.start, span.end] for span in detector.detect([case["text"]])[0]]
+            assert spans == case["expect"][case["id"] == "across-words" :], case["id"]
+
+
 def test_an_allowed_phrase_overrules_the_model(quick_model, model):
     assert words(model, "他因为诈骗被抓了") == ["诈骗"]
     assert words(Detector.load(quick_model, allow=["因为诈骗"]), "他因为诈骗被抓了") == []
 
 
 def test_detecting_leaves_nothing_of_the_text_on_disk(model):
-    before = set(cache_dir().rglob("*.safetensors"))
+    before = set(cache_dir().rglob("*.vectors"))
     model.detect(["这是一句从未编码过的私人留言"])
-    assert set(cache_dir().rglob("*.safetensors")) == before
+    assert set(cache_dir().rglob("*.vectors")) == before != set()
 
 
 def test_lookup_does_not_import_torch():
@@ -63,6 +71,8 @@ def test_lookup_does_not_import_torch():
         (lambda: Detector.from_lexicon(["赌场"], allow="赌场"), "list of allowed"),
         (lambda: Detector.from_lexicon(["赌场"]).detect("赌场"), "list of texts"),
         (lambda: Detector.from_lexicon(["赌场"]).detect(["好", None]), "text 1 is None"),
+        (lambda: Detector.from_lexicon(["赌场"]).detect(["好" * 1_000_001]), "limit is 1,000,000"),
+        (lambda: Detector.from_lexicon(["赌场"], allow=[None]), "must be a string"),
     ],
 )
 def test_misuse_is_named(misuse, cause):

@@ -12,7 +12,7 @@ from nbgrader.preprocessors import ClearHiddenTests, ClearOutput, ClearSolutions
 
 from gcsa_lite.errors import GcsaError, first_line
 from gcsa_lite.resources import replacing
-from gcsa_lite.text.reading import read_text
+from gcsa_lite.text.decoding import read_text
 
 # Only this folder travels with the notebooks, since others may hold solutions or marks.
 FILES = "files"

@@ -13,6 +13,7 @@ from nbconvert import HTMLExporter
 from nbconvert.filters.markdown_mistune import IPythonRenderer, MarkdownWithMath
 
 from gcsa_lite.course.panel import remove_widgets
+from gcsa_lite.resources import write_whole
 
 NUMBERED = "[0-9][0-9]_*"
 
@@ -46,7 +47,7 @@ def write_page(path: Path) -> None:
     exporter = _Exporter(raw_template=_TEMPLATE)
     exporter.log.setLevel(logging.ERROR)
     page, _ = exporter.from_notebook_node(notebook, {"metadata": {"name": path.stem}})
-    path.with_suffix(".html").write_text(page, encoding="utf-8")
+    write_whole(path.with_suffix(".html"), page)
 
 
 def write_index(out: Path) -> None:
@@ -59,9 +60,9 @@ def write_index(out: Path) -> None:
         finished = all(cell.metadata.get("papermill", {}).get("status") == "completed" for cell in notebook.cells)
         link = f'<a href="{quote(page.name)}">{escape(title or page.stem)}</a>'
         items.append(f"<p>{link}{'' if finished else ' <b>(did not finish)</b>'}</p>")
-    (out / "index.html").write_text(
+    write_whole(
+        out / "index.html",
         '<!doctype html>\n<html lang="en"><meta charset="utf-8"><title>gcsa-lite</title>\n'
         '<body style="font: 18px/1.5 sans-serif; margin: 2em auto; max-width: 40em">\n'
         "<h1>Finding sensitive words in Chinese text</h1>\n" + "\n".join(items) + "\n</body></html>\n",
-        encoding="utf-8",
     )

@@ -12,8 +12,9 @@ from gcsa_lite.experiment import toxirewrite
 from gcsa_lite.experiment.metrics import labelled_words
 from gcsa_lite.lookup.lexicon import Lexicon, make_lexicon, starter_lexicon
 from gcsa_lite.resources import BUNDLED_DATA
+from gcsa_lite.text.decoding import read_text
 from gcsa_lite.text.folding import fold
-from gcsa_lite.text.reading import read_labelled, read_text
+from gcsa_lite.text.reading import read_labelled
 from gcsa_lite.text.spans import Document
 
 PAPER_SENTENCE = "玛格丽特·福特是位精神分析专家, 为帮助病人比利, 她实地深入赌场了解赌徒的心理状况。"

@@ -75,7 +75,7 @@ def train(dataset: Dataset, settings: Settings, checkpoints: Path | None = None)
     # A file of trees has none for texts that we make up.
     disguised = 0 if parser.name.lower().endswith(".conllu") else settings.disguised
     examples = make_examples(dataset, encoder, parser, tuned_layers, disguised)
-    own = digest(vars(dataset), settings, encoder.fingerprint, parser.name)
+    own = digest(vars(dataset), settings, encoder.cache_key, parser.name, parser.source)
     return train_on(examples, settings, checkpoints / own if checkpoints else None)
 
 

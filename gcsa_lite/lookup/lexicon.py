@@ -2,76 +2,123 @@
 
 import csv
 import io
+import logging
+import reprlib
 from collections.abc import Iterable, Iterator, Mapping
+from itertools import islice
 from pathlib import Path
 
+from gcsa_lite import limits
 from gcsa_lite.errors import GcsaError
 from gcsa_lite.resources import BUNDLED_DATA
-from gcsa_lite.text.reading import check_characters, numbered_lines, read_text
+from gcsa_lite.text.decoding import Lines
+from gcsa_lite.text.tables import ROWS_ABOVE_HEADER, TABLE_SUFFIXES
 
 Lexicon = dict[str, str | None]
 Entries = Iterable[str] | Mapping[str, str | None]
+_Rows = list[tuple[int, list[str]]]
 
-_ENTRY_HEADS = {"entry", "word", "敏感词"}
-_CATEGORY_HEADS = {"category", "类别", "分类"}
+_ENTRY_HEADS = {"entry", "word", "words", "term", "keyword", "敏感词", "违禁词", "关键词", "词", "词语", "词条"}
+_CATEGORY_HEADS = {"category", "type", "label", "类别", "分类", "类型", "标签"}
+_DELIMITERS = "\t,，;；、"
+
+log = logging.getLogger(__name__)
 
 
 def make_lexicon(entries: Entries) -> Lexicon:
     """Map each entry to its category, from a list of entries or from such a mapping."""
     if isinstance(entries, str | Path):
         raise GcsaError("give a list of entries, not one string or path")
-    lexicon: Lexicon = {}
-    for entry, category in entries.items() if isinstance(entries, Mapping) else ((entry, None) for entry in entries):
-        if not isinstance(entry, str):
-            raise GcsaError(f"an entry must be a string, not {entry!r}")
-        check_characters(entry, f"the entry {entry!r}")
-        if words := entry.split():
-            lexicon.setdefault(" ".join(words), category)
-    if not lexicon:
+    if not (lexicon := tidy_entries(entries)):
         raise GcsaError("the lexicon is empty")
     return lexicon
 
 
-def read_lexicon(path: str | Path) -> Lexicon:
-    """One entry a line, optionally with a tab or comma and a category."""
-    lexicon = read_entries(Path(path))
-    if not lexicon:
-        raise GcsaError(f"the lexicon {path} is empty")
-    return make_lexicon(lexicon)
-
-
-def read_entries(path: Path) -> Lexicon:
-    """As `read_lexicon`, but the file may be empty, as an allow-list often is."""
-    rows = list(_rows(path))
-    if len(rows) == 1 and len(rows[0][1]) > 2:
-        # The paper's authors put their whole list on one line.
-        return dict.fromkeys(filter(None, rows[0][1]))
+def tidy_entries(entries: Entries) -> Lexicon:
+    """Checks each entry, makes its white space one space, and drops it if that is all."""
     lexicon: Lexicon = {}
-    for number, cells in _below_header(rows):
-        if len(cells) > 2 or not cells[0]:
-            raise GcsaError(f"{path}, line {number}: expected an entry and at most one category, found {cells}")
-        lexicon[cells[0]] = lexicon.get(cells[0]) or "".join(cells[1:]) or None
+    for entry, category in entries.items() if isinstance(entries, Mapping) else ((entry, None) for entry in entries):
+        if not isinstance(entry, str):
+            raise GcsaError(f"an entry must be a string, not {entry!r}")
+        limits.check_text(entry, f"the entry {entry[:20]!r}", limits.ENTRY_CHARACTERS)
+        if words := entry.split():
+            lexicon.setdefault(" ".join(words), category)
+        if len(lexicon) > limits.ENTRIES:
+            raise GcsaError(f"the lexicon has more than the limit of {limits.ENTRIES:,} entries")
     return lexicon
 
 
-def _below_header(rows: list[tuple[int, list[str]]]) -> list[tuple[int, list[str]]]:
-    """If a row near the top names the two columns, keep only those, in our order. A title may stand above it."""
-    for place, (_, header) in enumerate(rows[:3]):
-        entry = [column for column, name in enumerate(header) if name.lower() in _ENTRY_HEADS]
-        category = [column for column, name in enumerate(header) if name.lower() in _CATEGORY_HEADS]
-        if entry and category:
-            columns = (entry[0], category[0])
-            return [(n, [cells[c] if c < len(cells) else "" for c in columns]) for n, cells in rows[place + 1 :]]
-    return rows
+def read_lexicon(path: str | Path, encoding: str | None = None) -> Lexicon:
+    """One entry a line, optionally with a tab or comma and a category."""
+    if not (lexicon := read_entries(Path(path), encoding)):
+        raise GcsaError(f"the lexicon {path} is empty")
+    return lexicon
 
 
-def _rows(path: Path) -> Iterator[tuple[int, list[str]]]:
-    for number, line in numbered_lines(read_text(path)):
-        delimiter = next((mark for mark in "\t,，;" if mark in line), ",")
+def read_entries(path: Path, encoding: str | None = None) -> Lexicon:
+    """As `read_lexicon`, but the file may be empty, as an allow-list often is."""
+    rows = list(islice(_rows(path, encoding), limits.ENTRIES + ROWS_ABOVE_HEADER + 2))
+    if len(rows) > limits.ENTRIES + ROWS_ABOVE_HEADER + 1:
+        raise GcsaError(f"{path} has more than the limit of {limits.ENTRIES:,} entries")
+    if (below := _below_header(rows, path)) is not None:
+        rows = below
+    elif len(rows) == 1 and len(rows[0][1]) > 2:
+        # The paper's authors put their whole list on one line.
+        rows = [(rows[0][0], [cell]) for cell in rows[0][1] if cell]
+    elif _look_swapped(rows):
+        raise GcsaError(
+            f"{path}: the first column repeats, as categories do; "
+            "add a first line that names the columns, category,entry or entry,category"
+        )
+    lexicon: Lexicon = {}
+    for number, cells in rows:
+        if len(cells) > 2 or not cells[0]:
+            raise GcsaError(
+                f"{path}, line {number}: expected an entry and at most one category, found {reprlib.repr(cells)}"
+            )
+        lexicon[cells[0]] = lexicon.get(cells[0]) or "".join(cells[1:]) or None
+    try:
+        return tidy_entries(lexicon)
+    except GcsaError as error:
+        raise GcsaError(f"{path}: {error}") from error
+
+
+def _below_header(rows: _Rows, path: Path) -> _Rows | None:
+    """If a row near the top names the columns, the entries and categories under it. A title may stand above it."""
+    for place, (number, header) in enumerate(rows[: ROWS_ABOVE_HEADER + 1]):
+        entry = [column for column, name in enumerate(header) if name.lower() in _ENTRY_HEADS][:1]
+        category = [column for column, name in enumerate(header) if name.lower() in _CATEGORY_HEADS][:1]
+        if entry and not category:
+            # In a plain list, 敏感词 is as likely to be an entry as a heading.
+            is_titled = all(len(title) < len(header) for _, title in rows[:place])
+            if path.suffix.lower() not in TABLE_SUFFIXES or not is_titled:
+                continue
+            log.info("%s, line %d: %r is taken as a header", path, number, header[entry[0]])
+        if entry:
+            picked = ((n, [cells[c] if c < len(cells) else "" for c in entry + category]) for n, cells in rows)
+            return [(n, cells) for n, cells in islice(picked, place + 1, None) if any(cells)]
+    return None
+
+
+def _look_swapped(rows: _Rows) -> bool:
+    if len(rows) < 3 or any(len(cells) != 2 for _, cells in rows):
+        return False
+    firsts, seconds = ({cells[column] for _, cells in rows} for column in (0, 1))
+    return 3 * len(firsts) <= 2 * len(seconds)
+
+
+def _rows(path: Path, encoding: str | None) -> Iterator[tuple[int, list[str]]]:
+    for number, line in Lines(path, encoding, "--lexicon-encoding").numbered():
+        delimiter = next((mark for mark in _DELIMITERS if mark in line), ",")
         try:
-            cells = [cell.strip() for cell in next(csv.reader([line], delimiter=delimiter, skipinitialspace=True))]
+            row = (
+                next(csv.reader([line], delimiter=delimiter, skipinitialspace=True))
+                if '"' in line
+                else line.split(delimiter)
+            )
         except csv.Error as error:
             raise GcsaError(f"{path}, line {number}: {error}") from error
+        cells = [cell.strip() for cell in row]
         while cells and not cells[-1]:
             cells.pop()
         if cells:

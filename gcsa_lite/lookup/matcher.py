@@ -1,66 +1,88 @@
-"""The lookup that the detector uses: it folds, skips noise, and takes Latin entries as whole words."""
+"""The lookup that the detector uses: it folds, skips noise, and takes Latin entries as whole words.
+
+A batch of texts is searched as one array, so that Python does some work for each match and none for each character.
+"""
 
 from collections.abc import Iterable, Sequence
+from itertools import chain, pairwise
 
-from ahocorasick_rs import AhoCorasick
+import numpy as np
+from ahocorasick_rs import BytesAhoCorasick
 
+from gcsa_lite.lookup.alphabet import NO_WORD, NOISE, Alphabet, Numbers, code_points
+from gcsa_lite.lookup.boundaries import crosses_a_full_stop
 from gcsa_lite.text.folding import fold
-from gcsa_lite.text.spans import Match, Span, leftmost_longest
+from gcsa_lite.text.spans import Match
 
-# As they are after folding. A full stop is not here: between Chinese characters it is a disguise.
-_CLAUSE_ENDS = frozenset(",;:!?。、…\n\r\t")
-
-
-def is_noise(character: str) -> bool:
-    return not character.isalnum() and character not in _CLAUSE_ENDS
-
-
-def _is_latin(character: str) -> bool:
-    return character.isalpha() and character < "\u0250"
-
-
-def cuts_a_word(text: str, position: int) -> bool:
-    """Whether `position` lies inside a Latin word or a number."""
-    pair = text[position - 1 : position + 1] if position else ""
-    return len(pair) == 2 and (all(map(_is_latin, pair)) or pair.isdecimal())
+# No match can cross it, since it ends a clause and no entry holds it.
+_BETWEEN_TEXTS = "\n"
 
 
 class _Automaton:
-    def __init__(self, entry_of: dict[str, str]) -> None:
-        self._entries = list(entry_of.values())
-        self._automaton = AhoCorasick(list(entry_of))
+    """Finds keys among the symbols from `first_kept` up, and skips the others."""
 
-    def search(self, folded: str, places: Sequence[int]) -> list[Match]:
-        """Search only the characters at `places`, and give offsets into the whole text."""
-        found = self._automaton.find_matches_as_indexes("".join(folded[place] for place in places), overlapping=True)
-        return [Match(places[start], places[end - 1] + 1, self._entries[number]) for number, start, end in found]
+    def __init__(self, number_of: dict[bytes, int], first_kept: int) -> None:
+        self._numbers = np.array(list(number_of.values()))
+        self._automaton = BytesAhoCorasick(list(number_of))
+        self._first_kept = first_kept
+
+    def search(self, symbols: Numbers) -> Numbers:
+        """[matches, 3]: the entry's number, the start and the end."""
+        places = np.flatnonzero(symbols >= self._first_kept)
+        found = self._automaton.find_matches_as_indexes(symbols.take(places).tobytes(), overlapping=True)
+        rows = np.fromiter(chain.from_iterable(found), dtype=np.intp, count=3 * len(found)).reshape(-1, 3)
+        # A symbol may take several bytes, and a match must not begin in the middle of one.
+        width = symbols.itemsize
+        keys, starts, ends = rows[rows[:, 1] % width == 0].T
+        return np.column_stack([self._numbers[keys], places[starts // width], places[ends // width - 1] + 1])
 
 
 class Matcher:
-    """Finds entries in a text, with offsets into the text as it was given."""
+    """Finds entries in texts, with offsets into each text as it was given. An entry holds no line feed."""
 
     def __init__(self, entries: Iterable[str]) -> None:
-        plain: dict[str, str] = {}
-        with_symbols: dict[str, str] = {}
-        for entry in filter(None, entries):
-            key = fold(entry)
-            # Were its symbols skipped, the entry c++ would match every c.
-            (with_symbols if any(map(is_noise, key)) else plain).setdefault(key, entry)
-        self._plain = _Automaton(plain)
-        self._with_symbols = _Automaton(with_symbols) if with_symbols else None
+        self._entries = list(entries)
+        joined = "".join(self._entries)
+        self._alphabet = Alphabet(joined)
+        symbols = self._alphabet.read(code_points(joined))
+        edges, inked = np.cumsum([0, *map(len, self._entries)]), symbols >= NOISE
+        keys = symbols[inked].tobytes()
+        key_edges = _count_before(inked, edges) * symbols.itemsize
+        noise_counts = np.diff(_count_before(inked & (symbols < self._alphabet.first_solid), edges))
+
+        # Were its symbols skipped, the entry c++ would match every c. So such an entry skips blanks alone.
+        by_first_kept: dict[int, dict[bytes, int]] = {self._alphabet.first_solid: {}, NOISE: {}}
+        for number, ((start, end), noisy) in enumerate(zip(pairwise(key_edges.tolist()), noise_counts, strict=True)):
+            if start < end:
+                by_first_kept[NOISE if noisy else self._alphabet.first_solid].setdefault(keys[start:end], number)
+        self._automata = [_Automaton(own, first_kept) for first_kept, own in by_first_kept.items() if own]
 
     def find_all(self, text: str) -> list[Match]:
         """Every match, overlapping ones too."""
-        folded = fold(text)
-        matches = self._plain.search(folded, [place for place, c in enumerate(folded) if not is_noise(c)])
-        if self._with_symbols:
-            matches += self._with_symbols.search(folded, range(len(folded)))
-        return [m for m in matches if not cuts_a_word(folded, m.start) and not cuts_a_word(folded, m.end)]
+        return self.find_in([text])[0]
 
-    def find(self, text: str, allowed: Sequence[Span] = ()) -> list[Match]:
-        """The leftmost-longest matches among those that no allowed span contains."""
-        return leftmost_longest(match for match in self.find_all(text) if not lies_within(match, allowed))
+    def find_in(self, texts: Sequence[str]) -> list[list[Match]]:
+        """As `find_all` for each text, and far quicker."""
+        matches: list[list[Match]] = [[] for _ in texts]
+        if not self._automata:
+            return matches
+        points = code_points(_BETWEEN_TEXTS.join(["", *texts, ""]))
+        symbols = self._alphabet.read(points)
+        rows = np.concatenate([automaton.search(symbols) for automaton in self._automata])
+        # The characters on the two sides of each start and end.
+        before, after = (self._alphabet.word_kinds[points[rows[:, 1:] - step]] for step in (1, 0))
+        rows = rows[((before != after) | (after == NO_WORD)).all(axis=1)]
+
+        text_starts = np.cumsum([1, *(len(text) + 1 for text in texts)])
+        owners = text_starts.searchsorted(rows[:, 1], side="right") - 1
+        rows[:, 1:] -= text_starts[owners, None]
+        for owner, (number, start, end) in zip(owners.tolist(), rows.tolist(), strict=True):
+            entry, found = self._entries[number], texts[owner][start:end]
+            if found == entry or not crosses_a_full_stop(fold(found), fold(entry)):
+                matches[owner].append(Match(start, end, entry))
+        return matches
 
 
-def lies_within(span: Span, others: Iterable[Span]) -> bool:
-    return any(other.start <= span.start and span.end <= other.end for other in others)
+def _count_before(flags: np.ndarray, places: Numbers) -> Numbers:
+    """For each place, how many flags before it are set."""
+    return np.concatenate([[0], flags.cumsum()])[places]

@@ -1,12 +1,13 @@
 """Finding entries by their sound: homophones, and pinyin typed in Latin letters."""
 
 import re
-from collections.abc import Iterable
+import unicodedata
+from collections.abc import Callable, Iterable, Iterator
 from functools import cache
 
 from ahocorasick_rs import AhoCorasick
 
-from gcsa_lite.lookup.matcher import cuts_a_word, is_noise
+from gcsa_lite.lookup.boundaries import crosses_a_full_stop, cuts_a_word, is_latin, is_noise
 from gcsa_lite.text.folding import fold
 from gcsa_lite.text.spans import Match
 
@@ -25,33 +26,86 @@ def _blurred(character: str) -> str:
     return re.sub("(?<=[zcs])h|(?<=n)g", "", syllable(character))
 
 
+@cache
+def _toneless(character: str) -> str:
+    """As `syllable`, and a letter loses its tone mark. Keyboards have v for ü."""
+    if not is_latin(character):
+        return syllable(character)
+    parts = unicodedata.normalize("NFD", character)
+    return "v" if parts.startswith("u\u0308") else parts[0]
+
+
+class _SoundIndex:
+    """`keys` gives the ways in which an entry may sound, and `read` the sound of a text's character."""
+
+    def __init__(self, entries: Iterable[str], keys: Callable[[str], list[str]], read: Callable[[str], str]) -> None:
+        entries_of: dict[str, list[str]] = {}
+        for entry in entries:
+            # Dozens of characters share each syllable, so one alone would match everywhere.
+            if len(entry) > 1 and not entry.isascii():
+                for key in dict.fromkeys(filter(None, keys(entry))):
+                    entries_of.setdefault(key, []).append(entry)
+        self._entries, self._automaton, self._read = list(entries_of.values()), AhoCorasick(list(entries_of)), read
+
+    def search(self, folded: str) -> Iterator[Match]:
+        sounds, starts, ends, length = [], {}, {}, 0
+        for place, character in enumerate(folded):
+            if not is_noise(character):
+                sounds.append(self._read(character))
+                starts[length] = place
+                length += len(sounds[-1])
+                ends[length] = place + 1
+        for number, first, last in self._automaton.find_matches_as_indexes("".join(sounds), overlapping=True):
+            if first in starts and last in ends:
+                start, end = starts[first], ends[last]
+                if end - start > 1 and not cuts_a_word(folded, start) and not cuts_a_word(folded, end):
+                    yield from (Match(start, end, entry) for entry in self._entries[number])
+
+
 class SoundMatcher:
     """Too loose to flag anything alone, since many words sound alike. A model weighs what it finds."""
 
     def __init__(self, entries: Iterable[str]) -> None:
-        entries_of: dict[str, list[str]] = {}
-        for entry in entries:
-            if len(entry) > 1 and not entry.isascii():
-                for key in dict.fromkeys("".join(map(read, fold(entry))) for read in (_blurred, syllable)):
-                    entries_of.setdefault(key, []).append(entry)
-        self._entries = list(entries_of.values())
-        self._automaton = AhoCorasick(list(entries_of))
+        self._index = _SoundIndex(entries, lambda e: ["".join(map(f, fold(e))) for f in (_blurred, syllable)], _blurred)
+
+    def find_all(self, text: str) -> list[Match]:
+        return list(self._index.search(fold(text)))
+
+
+class PinyinMatcher:
+    """Stricter, for lookup: each character of an entry is there as itself, as a homophone or as its pinyin."""
+
+    def __init__(self, entries: Iterable[str]) -> None:
+        self._readings = {entry: _reading(entry) for entry in entries}
+        self._index = _SoundIndex(self._readings, self._keys, _toneless)
+
+    def _keys(self, entry: str) -> list[str]:
+        reading = self._readings[entry]
+        # A text's 行 is read as xing even where the entry has it as hang.
+        as_texts_read = "".join(_toneless(character) for character, _ in reading)
+        return ["".join(sound for _, sound in reading), as_texts_read] if len(reading) > 1 else []
 
     def find_all(self, text: str) -> list[Match]:
         folded = fold(text)
-        sounds, starts, ends, length = [], {}, {}, 0
-        for place, character in enumerate(folded):
-            if not is_noise(character):
-                sounds.append(_blurred(character))
-                starts[length] = place
-                length += len(sounds[-1])
-                ends[length] = place + 1
-        matches = [
-            Match(starts[start], ends[end], entry)
-            for number, start, end in self._automaton.find_matches_as_indexes("".join(sounds), overlapping=True)
-            if start in starts and end in ends
-            for entry in self._entries[number]
-        ]
-        return [
-            m for m in matches if len(m) > 1 and not cuts_a_word(folded, m.start) and not cuts_a_word(folded, m.end)
-        ]
+        return [match for match in self._index.search(folded) if self._spells(match.of(folded), match.entry)]
+
+    def _spells(self, found: str, entry: str) -> bool:
+        """The letters agree already, but 先人 must not pass for 西安人, nor 银杏 for 银行."""
+        rest = "".join(_toneless(c) if is_latin(c) else c for c in found if not is_noise(c))
+        for character, sound in self._readings[entry]:
+            if rest.startswith(sound):
+                rest = rest[len(sound) :]
+            elif rest and (rest[0] == character or _toneless(rest[0]) == sound):
+                rest = rest[1:]
+            else:
+                return False
+        return not rest and not crosses_a_full_stop(found, entry)
+
+
+def _reading(entry: str) -> list[tuple[str, str]]:
+    """Each character with its sound in this word."""
+    from pypinyin import lazy_pinyin
+
+    characters = fold(entry).replace(" ", "")
+    sounds = lazy_pinyin(characters, errors=lambda other: list(map(_toneless, other)))
+    return list(zip(characters, sounds, strict=True))

@@ -3,6 +3,8 @@
 import torch
 from torch import Tensor, nn
 
+_SCORES_AT_ONCE = 1 << 24
+
 
 class LexiconAttention(nn.Module):
     """s_ij = v · [k_j; h_i ⊙ k_j], a_i = softmax_j(s_ij), r_i = Σ_j a_ij k_j.
@@ -29,3 +31,9 @@ class LexiconAttention(nn.Module):
             scores = scores.masked_fill(hidden, torch.finfo(scores.dtype).min)
         weights = scores.softmax(dim=1)
         return weights @ keys, weights
+
+    def summary(self, h: Tensor, keys: Tensor, visible: Tensor | None = None) -> Tensor:
+        """r alone, for some words at a time, so that a large lexicon does not fill the memory."""
+        step = max(1, _SCORES_AT_ONCE // len(keys))
+        parts = [slice(start, start + step) for start in range(0, max(1, len(h)), step)]
+        return torch.cat([self(h[part], keys, None if visible is None else visible[part])[0] for part in parts])

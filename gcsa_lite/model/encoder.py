@@ -21,6 +21,7 @@ from gcsa_lite.text.spans import Span
 WINDOW = 256  # tokens that BERT reads at once, [CLS] and [SEP] included
 MARGIN = 32  # tokens at a window's edge that only give context to the rest
 _BATCH_TOKENS = 1024
+_BATCH_ENTRIES = 1024
 
 
 @dataclass(frozen=True)
@@ -62,7 +63,7 @@ class Encoder:
         self.tokenizer = pretrained.load_tokenizer(name)
         self.bert = pretrained.load_layers(name, self.layers).requires_grad_(False).to(self.device)
         self.size: int = self.bert.config.hidden_size
-        self.fingerprint = pretrained.fingerprint(self.bert)
+        self.fingerprint, self.cache_key = pretrained.fingerprints(self.bert)
 
     def encode(self, texts: Sequence[str], cache: bool = True) -> list[Encoding]:
         # A line is read alone, so that a post which many replies quote is encoded once. An empty text keeps a window.
@@ -79,8 +80,11 @@ class Encoder:
 
     def entry_vectors(self, entries: Sequence[str], cache: bool = True) -> Tensor:
         """c_j, the mean token vector of each entry read alone: [entries, size]."""
-        encodings = zip(entries, self.encode(entries, cache), strict=True)
-        return torch.cat([encoding.word_vectors([Span(0, len(entry))]) for entry, encoding in encodings])
+        vectors = torch.empty(len(entries), self.size)
+        for start in progress(range(0, len(entries), _BATCH_ENTRIES), "encoding the lexicon"):
+            for number, encoding in enumerate(self.encode(entries[start : start + _BATCH_ENTRIES], cache), start):
+                vectors[number] = encoding.word_vectors([Span(0, len(entries[number]))])[0]
+        return vectors
 
     def _windows(self, text: str, line: Span) -> Iterator[tuple[tuple[int, ...], list[Span | None]]]:
         # Unfolded, bert-base-chinese turns any word with a capital letter into [UNK].
@@ -98,7 +102,7 @@ class Encoder:
             start, done = last - MARGIN, last
 
     def _vectors(self, windows: set[tuple[int, ...]], cache: bool) -> dict[tuple[int, ...], Tensor]:
-        store = VectorCache(self.fingerprint) if cache else None
+        store = VectorCache(self.cache_key) if cache else None
         vectors = {ids: found for ids in windows if store and (found := store.get(ids)) is not None}
         batches: list[list[tuple[int, ...]]] = []
         # Windows of like length share a batch, so that little of it is padding.

@@ -32,7 +32,7 @@ class PaperGCSA(Network):
         x = self.word_vectors(batch)
         h = torch.cat([x, self.gcn(x, batch.edge_index, batch.edge_type)], dim=1)
         keys = torch.cat([entries, self.gcn.alone(entries)], dim=1)
-        r, _ = self.attention(h, keys, None if visible is None else visible[batch.batch])
+        r = self.attention.summary(h, keys, None if visible is None else visible[batch.batch])
         return self.output(torch.cat([h, r, h * r], dim=1)).squeeze(1)
 
     @staticmethod
@@ -75,6 +75,6 @@ class GCSA(Network):
             z = z + self.gcn(z, batch.edge_index, batch.edge_type)
         if self.attention is not None:
             h = self.shorten(x)
-            r, _ = self.attention(h, self.shorten(entries), None if visible is None else visible[batch.batch])
+            r = self.attention.summary(h, self.shorten(entries), None if visible is None else visible[batch.batch])
             z = z + self.from_lexicon(torch.cat([r, h * r], dim=1))
         return self.output(self.dropout(z), batch)

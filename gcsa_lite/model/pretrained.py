@@ -41,9 +41,17 @@ def load_layers(name: str, layers: int) -> Any:
     return _load(AutoModel, name, num_hidden_layers=layers, dtype=torch.float32)
 
 
-def fingerprint(model: torch.nn.Module) -> str:
-    """A hash of the weights alone, so that it outlasts a renamed folder or parameter."""
-    # Some checkpoints have no pooler, which is then random. We never use it.
-    weights = (weight for name, weight in model.named_parameters() if not name.startswith("pooler."))
-    digests = sorted(hashlib.sha256(weight.detach().cpu().contiguous().numpy().data).digest() for weight in weights)
-    return hashlib.sha256(b"".join(digests)).hexdigest()
+def fingerprints(model: Any) -> tuple[str, str]:
+    """Two hashes. A model folder keeps the first, of the weights alone, which outlasts a renamed parameter.
+
+    Caches use the second, which changes with anything that could change a vector, such as the number of heads.
+    """
+    digests = {
+        name: hashlib.sha256(weight.detach().cpu().contiguous().numpy().data).digest()
+        for name, weight in model.named_parameters()
+        # Some checkpoints have no pooler, which is then random. We never use it.
+        if not name.startswith("pooler.")
+    }
+    settings = {key: value for key, value in model.config.to_dict().items() if key != "_name_or_path"}
+    everything = repr((digests, sorted(settings.items()))).encode()
+    return hashlib.sha256(b"".join(sorted(digests.values()))).hexdigest(), hashlib.sha256(everything).hexdigest()

@@ -4,6 +4,7 @@ import json
 import logging
 from dataclasses import asdict, fields
 from pathlib import Path
+from tempfile import TemporaryDirectory
 from typing import Any
 
 from safetensors import SafetensorError
@@ -14,12 +15,13 @@ from gcsa_lite.lookup.lexicon import Lexicon, format_lexicon, read_lexicon
 from gcsa_lite.model.encoder import Encoder
 from gcsa_lite.model.networks import NETWORKS
 from gcsa_lite.model.tagger import Blueprint, Tagger
-from gcsa_lite.resources import check_writable, replacing
+from gcsa_lite.resources import check_writable
+from gcsa_lite.text.decoding import read_text
 from gcsa_lite.text.parsing import load_parser
-from gcsa_lite.text.reading import read_text
 
 FORMAT_VERSION = 1
 CONFIG, WEIGHTS, LEXICON = "config.json", "weights.safetensors", "lexicon.tsv"
+_INCOMING = ".incoming"
 _BLUEPRINT_KEYS = [field.name for field in fields(Blueprint)]
 _KEYS = [*_BLUEPRINT_KEYS, "encoder", "encoder_fingerprint", "frozen_layers", "parser", "threshold"]
 
@@ -28,7 +30,7 @@ log = logging.getLogger(__name__)
 
 def check_destination(folder: Path) -> None:
     """Refuse now what would fail, or would overwrite something other than a model, after training."""
-    if not (folder / WEIGHTS).exists():
+    if not _current(folder, WEIGHTS).exists():
         for name in (CONFIG, LEXICON):
             if (folder / name).exists():
                 raise GcsaError(f"{folder} is not a model folder, and its {name} would be overwritten")
@@ -47,19 +49,40 @@ def save_model(tagger: Tagger, folder: str | Path) -> None:
         "threshold": tagger.threshold,
         **asdict(tagger.blueprint),
     }
-    # No file replaces an older model's until all three are written.
-    with replacing(folder / CONFIG) as a, replacing(folder / LEXICON) as b, replacing(folder / WEIGHTS) as c:
-        a.write_text(json.dumps(config, ensure_ascii=False, indent=1) + "\n", encoding="utf-8")
-        b.write_text(format_lexicon(tagger.lexicon), encoding="utf-8")
-        c.write_bytes(save(tagger.network.state_dict()))
+    files = {
+        CONFIG: (json.dumps(config, ensure_ascii=False, indent=1) + "\n").encode(),
+        LEXICON: format_lexicon(tagger.lexicon).encode(),
+        WEIGHTS: save(tagger.network.state_dict()),
+    }
+    folder.mkdir(parents=True, exist_ok=True)
+    _move_in(folder)
+    # One rename makes all three files the model. Stopped before it, the old model is whole, and after it, the new.
+    with TemporaryDirectory(dir=folder, prefix=".writing-") as scratch:
+        (draft := Path(scratch) / _INCOMING).mkdir()
+        for name, content in files.items():
+            (draft / name).write_bytes(content)
+        draft.rename(folder / _INCOMING)
+    _move_in(folder)
+
+
+def _move_in(folder: Path) -> None:
+    if (incoming := folder / _INCOMING).is_dir():
+        for file in list(incoming.iterdir()):
+            file.replace(folder / file.name)
+        incoming.rmdir()
+
+
+def _current(folder: Path, name: str) -> Path:
+    """A save that was stopped may have left the newer file on its way in."""
+    return newer if (newer := folder / _INCOMING / name).exists() else folder / name
 
 
 def load_model(folder: Path, lexicon: Lexicon | None, parser: str, device: str) -> Tagger:
     """`lexicon` replaces the saved one, and so does any `parser` but `auto`."""
-    config = _read_config(folder / CONFIG)
-    lexicon = lexicon or read_lexicon(folder / LEXICON)
+    config = _read_config(_current(folder, CONFIG))
+    lexicon = lexicon or read_lexicon(_current(folder, LEXICON))
     try:
-        weights = load((folder / WEIGHTS).read_bytes())
+        weights = load(_current(folder, WEIGHTS).read_bytes())
     except (OSError, SafetensorError) as error:
         raise GcsaError(f"{folder / WEIGHTS} is missing or damaged: {first_line(error)}") from error
     chosen = load_parser(config["parser"] if parser == "auto" else parser)

@@ -1,31 +1,39 @@
 """Token vectors on disk, so that a text is encoded only once."""
 
 import hashlib
+import zlib
 from collections.abc import Sequence
 from pathlib import Path
 
-from safetensors import SafetensorError
-from safetensors.torch import load, save_file
+from safetensors.torch import load, save
 from torch import Tensor
 
 from gcsa_lite.resources import cache_dir, replacing
 
 
 class VectorCache:
-    """Keyed by the encoder's weights and the token ids, which are all that the vectors depend on."""
+    """Keyed by the encoder and the token ids, which are all that the vectors depend on. A file ends with a checksum."""
 
-    def __init__(self, fingerprint: str) -> None:
-        self._folder = cache_dir() / "vectors" / fingerprint[:16]
+    def __init__(self, encoder_key: str) -> None:
+        self._folder = cache_dir() / "vectors" / encoder_key[:16]
 
     def _path(self, ids: Sequence[int]) -> Path:
-        return self._folder / f"{hashlib.sha256(str(list(ids)).encode()).hexdigest()[:32]}.safetensors"
+        return self._folder / f"{hashlib.sha256(str(list(ids)).encode()).hexdigest()[:32]}.vectors"
 
     def get(self, ids: Sequence[int]) -> Tensor | None:
+        """None if they are missing or damaged."""
         try:
-            return load(self._path(ids).read_bytes())["vectors"]
-        except (FileNotFoundError, SafetensorError):
+            stored = self._path(ids).read_bytes()
+        except OSError:
             return None
+        data = stored[:-4]
+        return load(data)["vectors"] if stored[-4:] == _checksum(ids, data) else None
 
     def put(self, ids: Sequence[int], vectors: Tensor) -> None:
+        data = save({"vectors": vectors})
         with replacing(self._path(ids)) as draft:
-            save_file({"vectors": vectors}, draft)
+            draft.write_bytes(data + _checksum(ids, data))
+
+
+def _checksum(ids: Sequence[int], data: bytes) -> bytes:
+    return zlib.crc32(data, zlib.crc32(str(list(ids)).encode())).to_bytes(4)

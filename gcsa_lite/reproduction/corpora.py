@@ -10,8 +10,8 @@ from itertools import islice, pairwise
 from gcsa_lite.downloads import fetch, manifest
 from gcsa_lite.experiment.datasets import Dataset, public_words
 from gcsa_lite.experiment.metrics import labelled_words
+from gcsa_lite.text.decoding import read_text
 from gcsa_lite.text.folding import fold
-from gcsa_lite.text.reading import read_text
 from gcsa_lite.text.segmenting import lines
 
 LONGEST_ARTICLE = 1000

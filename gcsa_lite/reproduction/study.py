@@ -15,7 +15,7 @@ from gcsa_lite.experiment.profiles import get_profile
 from gcsa_lite.experiment.training import Settings
 from gcsa_lite.model.encoder import Encoder
 from gcsa_lite.reproduction.tallies import Key, Measures
-from gcsa_lite.resources import DEFAULT_ENCODER, replacing
+from gcsa_lite.resources import DEFAULT_ENCODER, write_whole
 from gcsa_lite.text.parsing import Parser, load_parser
 from gcsa_lite.text.trees import Parse
 
@@ -44,7 +44,7 @@ class Study:
         self.measures: Measures = {}
         # The source counts too, so that an edit to a model is never answered with the old model's results.
         source = [path.read_bytes() for path in sorted(Path(__file__).parents[1].rglob("*.py"))]
-        made_with = (self.encoder.fingerprint, self.encoder.device, self.parser.name, source)
+        made_with = (self.encoder.cache_key, self.encoder.device, self.parser.name, self.parser.source, source)
         self._folder = self.out_dir / "steps" / digest(self.sizes, vars(self.dataset), made_with)
 
     def step(self, name: str, work: Callable[[Path], Measures]) -> None:
@@ -55,8 +55,7 @@ class Study:
         except (FileNotFoundError, ValueError):
             log.info("%s", name)
             rows = [[key, counts.tolist()] for key, counts in work(checkpoints).items()]
-            with replacing(record) as draft:
-                draft.write_text(json.dumps(rows), encoding="utf-8")
+            write_whole(record, json.dumps(rows))
             shutil.rmtree(checkpoints, ignore_errors=True)
         self.measures |= {Key(*key): np.array(counts) for key, counts in rows}
 

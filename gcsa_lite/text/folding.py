@@ -1,7 +1,7 @@
 """Folding case, width and traditional characters. One character always gives one, so offsets hold."""
 
 import unicodedata
-from functools import cache
+from functools import cache, partial
 
 from opencc import OpenCC
 
@@ -12,13 +12,15 @@ def _simplifier() -> OpenCC:
 
 
 @cache
-def _fold_character(character: str) -> str:
-    for step in (lambda c: unicodedata.normalize("NFKC", c), str.lower, _simplifier().convert):
-        if len(folded := step(character)) == 1:
-            character = folded
-    return character
+def fold_character(character: str) -> str:
+    folded = character
+    for step in (partial(unicodedata.normalize, "NFKC"), str.lower, str.casefold, _simplifier().convert):
+        if len(result := step(folded)) == 1:
+            folded = result
+    # A few simplified characters are traditional forms of others, as in 薴, 苧 and 苎.
+    return folded if folded == character else fold_character(folded)
 
 
 def fold(text: str) -> str:
     """`ＤＩＹ電腦` becomes `diy电脑`."""
-    return "".join(map(_fold_character, text))
+    return "".join(map(fold_character, text))

@@ -1,5 +1,6 @@
 """Dependency parsers. Each turns sentences into trees, and `Parser` joins those into texts."""
 
+import hashlib
 import logging
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
@@ -27,12 +28,16 @@ log = logging.getLogger(__name__)
 
 @dataclass(frozen=True)
 class Parser:
-    """`load_parser(parser.name)` gives the same parser again. Stored trees cannot `attach` other words."""
+    """`load_parser(parser.name)` gives the same parser again. Stored trees cannot `attach` other words.
+
+    `source` is a hash of a user's file of trees, so that work done with it is not reused once it is edited.
+    """
 
     name: str
     trees: Callable[[list[str]], list[Parse]]
     split: Callable[[str], list[Span]] = sentences
     attach: Attach | None = None
+    source: str = ""
 
     def parse(self, texts: Sequence[str]) -> list[Parse]:
         places = [self.split(text) for text in texts]
@@ -130,7 +135,8 @@ def _file_parser(path: Path) -> Parser:
                 raise GcsaError(f"{path} has no tree for the sentence {sentence[:40]!r}")
         return [treebank.tree(sentence) for sentence in batch]
 
-    # A treebank's idea of one sentence may be several of ours.
-    return Parser(
-        str(path.resolve()), trees, lambda text: [Span(0, len(text))] if text in treebank else sentences(text)
-    )
+    def split(text: str) -> list[Span]:
+        # A treebank's idea of one sentence may be several of ours.
+        return [Span(0, len(text))] if text in treebank else sentences(text)
+
+    return Parser(str(path.resolve()), trees, split, source=hashlib.sha256(path.read_bytes()).hexdigest())

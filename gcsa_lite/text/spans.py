@@ -1,7 +1,9 @@
 """Spans of a text. Offsets count code points, and the end is exclusive."""
 
+from bisect import bisect_right
 from collections.abc import Iterable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from itertools import accumulate
 from typing import TypeVar
 
 
@@ -47,6 +49,10 @@ class Document:
 AnySpan = TypeVar("AnySpan", bound=Span)
 
 
+def moved(span: AnySpan, by: int) -> AnySpan:
+    return replace(span, start=span.start + by, end=span.end + by)
+
+
 def characters(spans: Iterable[Span]) -> set[int]:
     return {position for span in spans for position in range(span.start, span.end)}
 
@@ -55,6 +61,16 @@ def half_covered(targets: Iterable[Span], spans: Iterable[Span]) -> list[bool]:
     """For each target, whether at least half of its characters lie in `spans`."""
     covered = characters(spans)
     return [2 * len(characters([target]) & covered) >= len(target) for target in targets]
+
+
+def outside(spans: Iterable[AnySpan], covers: Sequence[Span]) -> list[AnySpan]:
+    """The spans that lie wholly inside none of `covers`."""
+    if not covers:
+        return list(spans)
+    ordered = sorted(covers, key=lambda cover: cover.start)
+    starts = [cover.start for cover in ordered]
+    furthest = list(accumulate((cover.end for cover in ordered), max, initial=-1))
+    return [span for span in spans if span.end > furthest[bisect_right(starts, span.start)]]
 
 
 def leftmost_longest(spans: Iterable[AnySpan]) -> list[AnySpan]:

@@ -7,7 +7,7 @@ import conllu
 from conllu.exceptions import ParseException
 
 from gcsa_lite.errors import GcsaError, first_line
-from gcsa_lite.text.reading import read_text
+from gcsa_lite.text.decoding import read_text
 from gcsa_lite.text.spans import Span
 from gcsa_lite.text.trees import ROOT, Parse, one_tree
 

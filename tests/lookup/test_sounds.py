@@ -1,5 +1,6 @@
 import pytest
 
+from gcsa_lite import Detector
 from gcsa_lite.lookup.sounds import SoundMatcher
 
 
@@ -25,3 +26,28 @@ def test_an_entry_is_found_by_its_sound(text, found):
 def test_a_match_neither_starts_nor_ends_inside_a_syllable():
     assert SoundMatcher(["西安"]).find_all("先生想") == []
     assert [match.of("洗按") for match in SoundMatcher(["西安"]).find_all("洗按")] == ["洗按"]
+
+
+@pytest.mark.parametrize(
+    ("entry", "text", "found"),
+    [
+        ("赌场", "别去堵厂和DuChang", ["堵厂", "DuChang"]),
+        ("賭場", "du 场、dǔchǎng", ["du 场", "dǔchǎng"]),
+        ("赌场", "肚残 aduchang du，chang du. chang", []),
+        ("银行", "yinhang、音航、yin行", ["yinhang", "音航", "yin行"]),
+        ("银行", "银杏", []),
+        ("西安人", "先人", []),
+        ("美女", "meinv 和 meinǚ", ["meinv", "meinǚ"]),
+        ("傻b", "shab 沙B", ["shab", "沙B"]),
+        ("赌", "du 堵 赌", ["赌"]),
+    ],
+)
+def test_lookup_with_pinyin(entry, text, found):
+    spans = Detector.from_lexicon([entry], pinyin=True).detect([text])[0]
+    assert [(span.text, span.nearest) for span in spans] == [(word, entry) for word in found]
+
+
+def test_pinyin_is_off_unless_asked_for_and_yields_to_spelling_and_to_allowed_phrases():
+    assert Detector.from_lexicon(["赌场"]).detect(["duchang"]) == [[]]
+    [spans] = Detector.from_lexicon(["诈骗", "炸片", "赌场"], ["肚肠"], pinyin=True).detect(["炸片和肚肠"])
+    assert [span.nearest for span in spans] == ["炸片"]

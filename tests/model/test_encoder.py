@@ -1,3 +1,6 @@
+import json
+import shutil
+
 import pytest
 import torch
 from transformers import AutoModel, AutoTokenizer
@@ -41,9 +44,19 @@ def test_cache_is_reused_is_private_to_its_encoder_and_is_rebuilt_when_damaged(t
     encoder, passes = Encoder(tiny_encoder, layers=2), []
     encoder.bert.register_forward_hook(lambda *_: passes.append(1))
     first = encoder.encode(["赌场"])[0].vectors
-    [stored] = tmp_path.rglob("*.safetensors")
+    [stored] = tmp_path.rglob("*.vectors")
 
     assert torch.equal(encoder.encode(["赌场"])[0].vectors, first) and len(passes) == 1
     assert not torch.allclose(Encoder(tiny_encoder, layers=1).encode(["赌场"])[0].vectors, first)
-    stored.write_bytes(stored.read_bytes()[:-5])
-    assert torch.equal(encoder.encode(["赌场"])[0].vectors, first) and len(passes) == 2
+    whole = stored.read_bytes()
+    for count, damaged in enumerate([whole[:-5], b"", whole[:-20] + bytes(8) + whole[-12:]], start=2):
+        stored.write_bytes(damaged)
+        assert torch.equal(encoder.encode(["赌场"])[0].vectors, first) and len(passes) == count
+        assert stored.read_bytes() == whole
+
+
+def test_the_same_weights_with_other_settings_share_no_vectors(tiny_encoder, tmp_path):
+    config = shutil.copytree(tiny_encoder, tmp_path / "other") / "config.json"
+    config.write_text(json.dumps(json.loads(config.read_text()) | {"num_attention_heads": 4}))
+    first, second = (Encoder(name).encode(["赌场"])[0].vectors for name in (tiny_encoder, str(config.parent)))
+    assert not torch.allclose(first, second)

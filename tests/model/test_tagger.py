@@ -1,14 +1,21 @@
 import json
+import os
 from dataclasses import replace
+from itertools import accumulate, count
+from pathlib import Path
 
 import pytest
 import torch
 from torch_geometric.data import Batch
 
-from gcsa_lite import Detector, GcsaError
+from gcsa_lite import Detector, GcsaError, limits
 from gcsa_lite.experiment.training import Settings, train
+from gcsa_lite.model.encoder import Encoder
 from gcsa_lite.model.networks import NETWORKS, word_scores
-from gcsa_lite.model.saving import save_model
+from gcsa_lite.model.saving import load_model, save_model
+from gcsa_lite.model.tagger import Blueprint, Tagger
+from gcsa_lite.text.parsing import load_parser
+from gcsa_lite.text.spans import characters
 
 SHAPES = [{"method": method} for method in NETWORKS] + [{"tuned_layers": 2, "members": 2}]
 
@@ -60,6 +67,55 @@ def test_awkward_texts_pass_through_with_right_offsets(tagger, text):
     for span in tagger.detect([text])[0]:
         assert span.text == text[span.start : span.end] == span.text.strip()
         assert 0 <= span.score <= 1 and span.nearest in tagger.lexicon
+
+
+def test_each_line_is_judged_as_if_it_stood_alone(tagger, sample):
+    lines = [document.text for document in sample.dev[:8] * 2]
+    starts = accumulate((len(line) + 2 for line in lines), initial=0)
+    expected = [(at + s.start, at + s.end) for at, own in zip(starts, tagger.detect(lines), strict=False) for s in own]
+    assert [(span.start, span.end) for span in tagger.detect(["\r\n".join(lines)])[0]] == expected
+
+
+def test_a_line_of_100000_characters_with_no_punctuation_keeps_its_offsets(tagger, tmp_path):
+    # The entry falls across every place where a blind cut would.
+    text = "好" * 999 + ("月饼" + "好" * 998) * 99 + "好"
+    save_model(tagger, tmp_path)
+    [spans] = Detector.load(tmp_path, lexicon=["月饼"], allow=["好"], parser="chain").detect([text])
+    assert len(text) == 100_000 and all(span.text == span.of(text) for span in spans)
+    assert characters(spans) >= {start + step for start in range(999, 99_999, 1000) for step in (0, 1)}
+
+
+def test_a_lexicon_too_large_for_a_model_is_refused_before_it_is_encoded(tagger):
+    with pytest.raises(GcsaError, match="at most 200,000 entries"):
+        tagger.use_lexicon(dict.fromkeys(map(str, range(limits.MODEL_ENTRIES + 1))))
+
+
+@pytest.mark.parametrize("renames", range(4))
+def test_a_save_that_is_stopped_leaves_the_old_model_or_the_new(tiny_encoder, tmp_path, monkeypatch, renames):
+    def untrained(method, threshold, entry):
+        blueprint = Blueprint(method, "sample", 0, ["<self>", "<unknown>"], [])
+        tagger = Tagger(blueprint, Encoder(tiny_encoder), load_parser("chain"), {entry: None})
+        tagger.threshold = threshold
+        return tagger
+
+    def stopping(path, target):
+        if next(calls) == renames:
+            raise KeyboardInterrupt
+        return os.replace(path, target)  # noqa: PTH105
+
+    def stored():
+        tagger = load_model(tmp_path, None, "auto", "cpu")
+        return tagger.blueprint.method, tagger.threshold, *tagger.lexicon
+
+    old, new, calls = ("linear", 0.3, "旧"), ("gcsa", 0.7, "新"), count()
+    save_model(untrained(*old), tmp_path)
+    with monkeypatch.context() as patch, pytest.raises(KeyboardInterrupt):
+        patch.setattr(Path, "rename", stopping)
+        patch.setattr(Path, "replace", stopping)
+        save_model(untrained(*new), tmp_path)
+    assert stored() == (new if renames else old)
+    save_model(untrained(*old), tmp_path)
+    assert stored() == old and len(list(tmp_path.iterdir())) == 3
 
 
 def test_the_same_seed_gives_the_same_model_and_another_seed_does_not(sample, tiny_encoder):

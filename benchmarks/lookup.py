@@ -1,0 +1,64 @@
+"""Lookup beside two libraries, and how long it takes to load and to start."""
+
+import random
+import subprocess
+import sys
+from collections.abc import Iterator
+from pathlib import Path
+from tempfile import TemporaryDirectory
+
+import ahocorasick
+import ahocorasick_rs
+
+from benchmarks.report import Row, at_least, under
+from benchmarks.timing import median_seconds
+from gcsa_lite import Detector
+from gcsa_lite.downloads import fetch
+from gcsa_lite.lookup.lexicon import read_lexicon
+from gcsa_lite.text.decoding import read_text
+
+LARGE_LEXICON = 100_000
+
+
+def measure() -> Iterator[Row]:
+    articles = [path.read_text(encoding="utf-8") for path in sorted(fetch("thucnews").rglob("*.txt"))]
+    entries = sorted({line.strip() for line in read_text(fetch("sexhatelex") / "SexHateLex.txt").split("\n")} - {""})
+    yield from _beside_peers(entries, articles)
+    yield from _loading("".join(articles))
+
+
+def _beside_peers(entries: list[str], articles: list[str]) -> Iterator[Row]:
+    ours, in_c = Detector.from_lexicon(entries), ahocorasick.Automaton()
+    for entry in entries:
+        in_c.add_word(entry, entry)
+    in_c.make_automaton()
+    in_rust = ahocorasick_rs.AhoCorasick(entries, ahocorasick_rs.MatchKind.LeftmostLongest)
+    jobs = {
+        "ours": lambda: ours.detect(articles),
+        "pyahocorasick": lambda: [list(in_c.iter(article)) for article in articles],
+        "ahocorasick-rs": lambda: [in_rust.find_matches_as_indexes(article) for article in articles],
+    }
+    millions = sum(map(len, articles)) / 1e6
+    speed = {name: millions / time for name, time in median_seconds(jobs, rounds=9).items()}
+    for peer, target in (("pyahocorasick", 3), ("ahocorasick-rs", 0.5)):
+        detail = f"{speed['ours']:.1f} against {speed[peer]:.1f} million characters a second"
+        yield at_least(f"lookup, beside {peer}", speed["ours"] / speed[peer], target, "×", detail)
+
+
+def _loading(news: str) -> Iterator[Row]:
+    rng, entries = random.Random(0), set[str]()
+    while len(entries) < LARGE_LEXICON:
+        start = rng.randrange(len(news))
+        if (piece := news[start : start + rng.randint(2, 8)]).isalpha():
+            entries.add(piece)
+    command = [sys.executable, "-m", "gcsa_lite", "detect"]
+    with TemporaryDirectory() as folder:
+        path = Path(folder, "lexicon.tsv")
+        path.write_text("".join(f"{entry}\tnews\n" for entry in sorted(entries)), encoding="utf-8")
+        jobs = {
+            "load": lambda: Detector.from_lexicon(read_lexicon(path)).detect(["别去赌场"]),
+            "start": lambda: subprocess.run(command, input="别去赌场".encode(), capture_output=True, check=True),
+        }
+        times = median_seconds(jobs, rounds=5)
+    yield under(f"loading {LARGE_LEXICON:,} entries", times["load"], 2, " s", "from the file to the first answer")
+    yield under("one lookup from the command line", times["start"], 1, " s", "from start to exit")
