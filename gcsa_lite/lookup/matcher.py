@@ -7,7 +7,7 @@ from collections.abc import Iterable, Sequence
 from itertools import chain, pairwise
 
 import numpy as np
-from ahocorasick_rs import BytesAhoCorasick
+from ahocorasick_rs import BytesAhoCorasick, Implementation
 
 from gcsa_lite.lookup.alphabet import NO_WORD, NOISE, Alphabet, Numbers, code_points
 from gcsa_lite.lookup.boundaries import crosses_a_full_stop
@@ -16,6 +16,11 @@ from gcsa_lite.text.spans import Match
 
 # No match can cross it, since it ends a clause and no entry holds it.
 _BETWEEN_TEXTS = "\n"
+# A full table of transitions is the quickest form, but takes up to 1 kB for each byte of the keys.
+_TABLE_KEY_BYTES = 50_000
+
+# A match's start, end and entry. Making an object for each would take longer than the search does.
+Place = tuple[int, int, str]
 
 
 class _Automaton:
@@ -23,25 +28,28 @@ class _Automaton:
 
     def __init__(self, number_of: dict[bytes, int], first_kept: int) -> None:
         self._numbers = np.array(list(number_of.values()))
-        self._automaton = BytesAhoCorasick(list(number_of))
+        form = Implementation.DFA if sum(map(len, number_of)) <= _TABLE_KEY_BYTES else Implementation.ContiguousNFA
+        self._automaton = BytesAhoCorasick(list(number_of), implementation=form)
         self._first_kept = first_kept
 
     def search(self, symbols: Numbers) -> Numbers:
-        """[matches, 3]: the entry's number, the start and the end."""
+        """[matches, 4]: the start, the end, the entry's number, and how many characters were skipped."""
         places = np.flatnonzero(symbols >= self._first_kept)
         found = self._automaton.find_matches_as_indexes(symbols.take(places).tobytes(), overlapping=True)
         rows = np.fromiter(chain.from_iterable(found), dtype=np.intp, count=3 * len(found)).reshape(-1, 3)
         # A symbol may take several bytes, and a match must not begin in the middle of one.
         width = symbols.itemsize
         keys, starts, ends = rows[rows[:, 1] % width == 0].T
-        return np.column_stack([self._numbers[keys], places[starts // width], places[ends // width - 1] + 1])
+        first, last = starts // width, ends // width - 1
+        skipped = places[last] - places[first] - (last - first)
+        return np.column_stack([places[first], places[last] + 1, self._numbers[keys], skipped])
 
 
 class Matcher:
     """Finds entries in texts, with offsets into each text as it was given. An entry holds no line feed."""
 
     def __init__(self, entries: Iterable[str]) -> None:
-        self._entries = list(entries)
+        self._entries = np.array(list(entries), dtype=object)
         joined = "".join(self._entries)
         self._alphabet = Alphabet(joined)
         symbols = self._alphabet.read(code_points(joined))
@@ -63,24 +71,33 @@ class Matcher:
 
     def find_in(self, texts: Sequence[str]) -> list[list[Match]]:
         """As `find_all` for each text, and far quicker."""
-        matches: list[list[Match]] = [[] for _ in texts]
+        return [[Match(*place) for place in own] for own in self.places_in(texts)]
+
+    def places_in(self, texts: Sequence[str]) -> list[list[Place]]:
+        """For each text, from left to right. Of those that start together, the longest comes first."""
         if not self._automata:
-            return matches
-        points = code_points(_BETWEEN_TEXTS.join(["", *texts, ""]))
+            return [[] for _ in texts]
+        rows = self._search(_BETWEEN_TEXTS.join(["", *texts, ""]))
+        starts, ends, numbers, _ = rows[np.lexsort([-rows[:, 1], rows[:, 0]])].T
+        text_starts = np.cumsum([1, *(len(text) + 1 for text in texts)])
+        edges = starts.searchsorted(text_starts)
+        shifts = text_starts[:-1].repeat(np.diff(edges))
+        columns = (starts - shifts, ends - shifts, self._entries[numbers])
+        places = list(zip(*(column.tolist() for column in columns), strict=True))
+        return [places[first:last] for first, last in pairwise(edges.tolist())]
+
+    def _search(self, text: str) -> Numbers:
+        """The automata's rows, less those that cut a word or cross a full stop. `text` begins and ends with no word."""
+        points = code_points(text)
         symbols = self._alphabet.read(points)
         rows = np.concatenate([automaton.search(symbols) for automaton in self._automata])
         # The characters on the two sides of each start and end.
-        before, after = (self._alphabet.word_kinds[points[rows[:, 1:] - step]] for step in (1, 0))
-        rows = rows[((before != after) | (after == NO_WORD)).all(axis=1)]
-
-        text_starts = np.cumsum([1, *(len(text) + 1 for text in texts)])
-        owners = text_starts.searchsorted(rows[:, 1], side="right") - 1
-        rows[:, 1:] -= text_starts[owners, None]
-        for owner, (number, start, end) in zip(owners.tolist(), rows.tolist(), strict=True):
-            entry, found = self._entries[number], texts[owner][start:end]
-            if found == entry or not crosses_a_full_stop(fold(found), fold(entry)):
-                matches[owner].append(Match(start, end, entry))
-        return matches
+        before, after = (self._alphabet.word_kinds[points[rows[:, :2] - step]] for step in (1, 0))
+        kept = ((before != after) | (after == NO_WORD)).all(axis=1)
+        for row in np.flatnonzero(kept & (rows[:, 3] > 0)):
+            start, end, number, _ = rows[row]
+            kept[row] = not crosses_a_full_stop(fold(text[start:end]), fold(self._entries[number]))
+        return rows[kept]
 
 
 def _count_before(flags: np.ndarray, places: Numbers) -> Numbers:

@@ -107,5 +107,6 @@ def _reading(entry: str) -> list[tuple[str, str]]:
     from pypinyin import lazy_pinyin
 
     characters = fold(entry).replace(" ", "")
-    sounds = lazy_pinyin(characters, errors=lambda other: list(map(_toneless, other)))
+    # Each character that is not Chinese stays an item of its own.
+    sounds = lazy_pinyin(characters, errors=lambda other: [*map(_toneless, other)])  # type: ignore
     return list(zip(characters, sounds, strict=True))
