@@ -1,12 +1,10 @@
 """Cutting a text into lines, sentences and words."""
 
-import logging
 import re
 import warnings
 from functools import cache
 from typing import Any
 
-from gcsa_lite.resources import cache_dir
 from gcsa_lite.text.folding import fold
 from gcsa_lite.text.spans import Span
 
@@ -20,10 +18,11 @@ def _jieba() -> Any:
         # jieba's source has old escape sequences and imports pkg_resources.
         warnings.simplefilter("ignore")
         import jieba
-    jieba.setLogLevel(logging.WARNING)
     # Our own tokenizer, so that words which other code adds to jieba do not change a model's input.
     tokenizer = jieba.Tokenizer()
-    tokenizer.tmp_dir = str(cache_dir())
+    # jieba would keep its dictionary in a cache, which has no checksum and loads no faster than the source.
+    tokenizer.FREQ, tokenizer.total = tokenizer.gen_pfdict(tokenizer.get_dict_file())
+    tokenizer.initialized = True
     return tokenizer
 
 
@@ -43,5 +42,4 @@ def segment(text: str) -> list[Span]:
 
 def word_counts() -> dict[str, int]:
     """jieba's dictionary: how often each word was seen."""
-    _jieba().check_initialized()
     return {word: count for word, count in _jieba().FREQ.items() if count}

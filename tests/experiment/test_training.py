@@ -70,6 +70,16 @@ def test_two_processes_under_accelerate_launch_train_one_model(sample, tiny_enco
     assert score(sample.dev, found)["f1"] > 0.4
 
 
+def test_a_checkpoint_is_not_resumed_once_its_file_of_trees_is_edited(sample, tiny_encoder, tmp_path):
+    trees, small = tmp_path / "trees.conllu", replace(sample, train=sample.train[::8])
+    settings = Settings(epochs=1, encoder=tiny_encoder, parser=str(trees), device="cpu")
+    whole = SAMPLE_TREES.read_text(encoding="utf-8")
+    for content, runs in ((whole, 1), (whole, 1), (whole.replace("\tnsubj\t", "\tdobj\t"), 2)):
+        trees.write_text(content, encoding="utf-8")
+        train(small, settings, tmp_path / "checkpoints")
+        assert len(list((tmp_path / "checkpoints").iterdir())) == runs
+
+
 def test_the_detector_can_be_trained_on_a_file_of_trees(sample, tiny_encoder):
     settings = Settings(epochs=1, encoder=tiny_encoder, parser=str(SAMPLE_TREES), device="cpu")
     tagger, _ = train(replace(sample, train=sample.train[::8]), as_detector(settings, frozen=True))

@@ -109,10 +109,11 @@ def test_a_save_that_is_stopped_leaves_the_old_model_or_the_new(tiny_encoder, tm
 
     old, new, calls = ("linear", 0.3, "旧"), ("gcsa", 0.7, "新"), count()
     save_model(untrained(*old), tmp_path)
+    newer = untrained(*new)
     with monkeypatch.context() as patch, pytest.raises(KeyboardInterrupt):
         patch.setattr(Path, "rename", stopping)
         patch.setattr(Path, "replace", stopping)
-        save_model(untrained(*new), tmp_path)
+        save_model(newer, tmp_path)
     assert stored() == (new if renames else old)
     save_model(untrained(*old), tmp_path)
     assert stored() == old and len(list(tmp_path.iterdir())) == 3
