@@ -10,7 +10,7 @@ PYTHON = .venv/bin/python
 DDPARSER_PIP = .venv-ddparser/bin/python -m pip
 endif
 
-.PHONY: run lab env ddparser test test-ddparser test-full lint notebooks results
+.PHONY: run lab env ddparser test test-ddparser test-full lint bench notebooks results
 
 run: env
 	$(PYTHON) -m gcsa_lite run
@@ -22,8 +22,9 @@ lab: env
 	$(PYTHON) -m jupyterlab.labextensions disable @jupyter/nbgrader:validate-assignment
 	$(PYTHON) -m jupyterlab my-course
 
+# Files are handed out in order, so that the longest test, the whole course, starts at once.
 test: env
-	$(PYTHON) -m pytest -m "not slow"
+	$(PYTHON) -m pytest -m "not slow" -n 2 --dist loadfile --no-loadscope-reorder
 
 test-ddparser: env ddparser
 	$(PYTHON) -m pytest tests/ddparser
@@ -35,6 +36,14 @@ lint: env
 	$(PYTHON) -m ruff check .
 	$(PYTHON) -m ruff format --check .
 	$(PYTHON) -m mypy
+
+MODEL ?= runs/bench/model
+
+bench: env $(MODEL)/weights.safetensors
+	$(PYTHON) -m benchmarks "$(MODEL)"
+
+$(MODEL)/weights.safetensors: | env
+	$(PYTHON) -m gcsa_lite train --data toxirewrite --out "$(MODEL)"
 
 # Renews the outputs that are committed in notebooks/, and the sample's numbers.
 notebooks: run

@@ -8,7 +8,7 @@ from pathlib import Path
 from tempfile import TemporaryDirectory
 
 import ahocorasick
-import ahocorasick_rs
+from ahocorasick_rs import AhoCorasick, Implementation, MatchKind
 
 from benchmarks.report import Row, at_least, under
 from benchmarks.timing import median_seconds
@@ -32,15 +32,17 @@ def _beside_peers(entries: list[str], articles: list[str]) -> Iterator[Row]:
     for entry in entries:
         in_c.add_word(entry, entry)
     in_c.make_automaton()
-    in_rust = ahocorasick_rs.AhoCorasick(entries, ahocorasick_rs.MatchKind.LeftmostLongest)
+    in_rust = AhoCorasick(entries, MatchKind.LeftmostLongest)
+    as_table = AhoCorasick(entries, MatchKind.LeftmostLongest, implementation=Implementation.DFA)
     jobs = {
         "ours": lambda: ours.detect(articles),
         "pyahocorasick": lambda: [list(in_c.iter(article)) for article in articles],
         "ahocorasick-rs": lambda: [in_rust.find_matches_as_indexes(article) for article in articles],
+        "ahocorasick-rs, set to build a DFA": lambda: [as_table.find_matches_as_indexes(text) for text in articles],
     }
     millions = sum(map(len, articles)) / 1e6
-    speed = {name: millions / time for name, time in median_seconds(jobs, rounds=9).items()}
-    for peer, target in (("pyahocorasick", 3), ("ahocorasick-rs", 0.5)):
+    speed = {name: millions / time for name, time in median_seconds(jobs, rounds=15).items()}
+    for peer, target in (("pyahocorasick", 3), ("ahocorasick-rs", 0.5), ("ahocorasick-rs, set to build a DFA", None)):
         detail = f"{speed['ours']:.1f} against {speed[peer]:.1f} million characters a second"
         yield at_least(f"lookup, beside {peer}", speed["ours"] / speed[peer], target, "×", detail)
 

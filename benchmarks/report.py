@@ -18,7 +18,9 @@ HEADER = f"{Row(*Row._fields)}\n{Row(*['---'] * len(Row._fields))}"
 _MET = {True: "yes", False: "**no**"}
 
 
-def at_least(job: str, figure: float, target: float, unit: str, detail: str) -> Row:
+def at_least(job: str, figure: float, target: float | None, unit: str, detail: str) -> Row:
+    if target is None:
+        return Row(job, f"{figure:.2f}{unit}", detail=detail)
     return Row(job, f"{figure:.2f}{unit}", f"at least {target}{unit}", _MET[figure >= target], detail)
 
 

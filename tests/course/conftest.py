@@ -2,6 +2,8 @@ import nbformat
 import pytest
 from nbformat.v4 import new_code_cell, new_markdown_cell, new_notebook, new_output
 
+from gcsa_lite.reproduction.results import means, recorded_results
+
 
 def graded(name, source, points=None, solution=False, new_cell=new_code_cell):
     marks = {"grade_id": name, "schema_version": 3, "solution": solution, "locked": not solution}
@@ -29,3 +31,16 @@ def own_source(tmp_path_factory):
     (folder / "files" / "two.txt").write_text("2")
     (folder / "marks.csv").write_text("a secret")
     return folder
+
+
+@pytest.fixture
+def assert_no_drift():
+    """Lookup must be exact. Another processor's rounding can move a network's best epoch and its threshold."""
+
+    def compare(results, profile, networks, tolerance):
+        ours, recorded = (means(table[table.seed == 0], "benchmark") for table in (results, recorded_results(profile)))
+        for method in ("dfa", "lookup"):
+            assert ours.loc[method].dropna().to_dict() == recorded.loc[method].dropna().to_dict()
+        assert ours.f1[networks].to_dict() == pytest.approx(recorded.f1[networks].to_dict(), abs=tolerance)
+
+    return compare

@@ -11,7 +11,7 @@ import pytest
 from gcsa_lite.course.charts import draw_spans
 from gcsa_lite.course.runner import choose_notebooks, run_notebooks
 from gcsa_lite.course.style import use_course_style
-from gcsa_lite.reproduction.results import means, read_results, recorded_results
+from gcsa_lite.reproduction.results import read_results
 from gcsa_lite.reproduction.verdicts import NOT_TESTABLE, verdicts
 
 NOTEBOOKS = choose_notebooks([])
@@ -34,15 +34,7 @@ def complaints(path):
     return [output.text for output in outputs(path) if re.search("Warning|findfont|✗", output.get("text", ""))]
 
 
-def assert_no_drift(results, profile, networks, tolerance):
-    """Lookup must be exact. Another processor's rounding can move a network's best epoch and its threshold."""
-    ours, recorded = (means(table[table.seed == 0], "benchmark") for table in (results, recorded_results(profile)))
-    for method in ("dfa", "lookup"):
-        assert ours.loc[method].dropna().to_dict() == recorded.loc[method].dropna().to_dict()
-    assert ours.f1[networks].to_dict() == pytest.approx(recorded.f1[networks].to_dict(), abs=tolerance)
-
-
-def test_the_whole_course_runs(gcsa, tmp_path):
+def test_the_whole_course_runs(gcsa, assert_no_drift, tmp_path):
     result = gcsa("run", "--out", tmp_path)
     assert result.returncode == 0, result.stderr
     assert len(NOTEBOOKS) == 9
@@ -70,15 +62,6 @@ def test_a_missing_glyph_is_noticed(tmp_path):
     nbformat.write(notebook, tmp_path / "01_glyph.ipynb")
     run_notebooks([tmp_path / "01_glyph.ipynb"], tmp_path / "out", {})
     assert "missing from font" in complaints(tmp_path / "out" / "01_glyph.ipynb")[0]
-
-
-def test_a_slice_of_the_cpu_profile_gives_the_committed_numbers(shared, tmp_path):
-    notebook = nbformat.read(NOTEBOOKS[7], as_version=4)
-    notebook.cells = [cell for cell in notebook.cells if "slice" in cell.metadata.get("tags", [])]
-    nbformat.write(notebook, tmp_path / "08_slice.ipynb")
-    out = tmp_path / "out"
-    run_notebooks([tmp_path / "08_slice.ipynb"], out, {"profile": "cpu", "device": "cpu", "out_dir": str(out)})
-    assert_no_drift(read_results(out / "results.csv"), "cpu", ["gcsa"], tolerance=0.02)
 
 
 @pytest.mark.parametrize("path", NOTEBOOKS, ids=lambda path: path.stem)

@@ -1,0 +1,15 @@
+"""In a file of its own, so that it can run beside the whole course."""
+
+import nbformat
+
+from gcsa_lite.course.runner import choose_notebooks, run_notebooks
+from gcsa_lite.reproduction.results import read_results
+
+
+def test_a_slice_of_the_cpu_profile_gives_the_committed_numbers(shared, assert_no_drift, tmp_path):
+    notebook = nbformat.read(choose_notebooks(["08"])[0], as_version=4)
+    notebook.cells = [cell for cell in notebook.cells if "slice" in cell.metadata.get("tags", [])]
+    nbformat.write(notebook, tmp_path / "08_slice.ipynb")
+    out = tmp_path / "out"
+    run_notebooks([tmp_path / "08_slice.ipynb"], out, {"profile": "cpu", "device": "cpu", "out_dir": str(out)})
+    assert_no_drift(read_results(out / "results.csv"), "cpu", ["gcsa"], tolerance=0.02)
