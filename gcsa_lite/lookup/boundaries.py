@@ -13,8 +13,8 @@ def is_noise(character: str) -> bool:
 
 
 def is_blank(character: str) -> bool:
-    """Noise that takes no ink of its own: a space, a zero-width character, an accent or an emoji's selector."""
-    return unicodedata.category(character) in ("Zs", "Cf", "Mn")
+    """Noise that takes no ink of its own: a space, a zero-width or control code, an accent, an emoji's selector."""
+    return unicodedata.category(character) in ("Zs", "Cc", "Cf", "Mn") and is_noise(character)
 
 
 def is_latin(character: str) -> bool:

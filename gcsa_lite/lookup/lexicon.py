@@ -3,6 +3,7 @@
 import csv
 import io
 import logging
+import re
 import reprlib
 from collections.abc import Iterable, Iterator, Mapping
 from itertools import islice
@@ -21,6 +22,7 @@ _Rows = list[tuple[int, list[str]]]
 _ENTRY_HEADS = {"entry", "word", "words", "term", "keyword", "敏感词", "违禁词", "关键词", "词", "词语", "词条"}
 _CATEGORY_HEADS = {"category", "type", "label", "类别", "分类", "类型", "标签"}
 _DELIMITERS = "\t,，;；、"
+_QUOTED_CELL = re.compile(rf'(?:^|(?<=[{_DELIMITERS}])) *"(?:[^"]|"")*+(")?')
 
 log = logging.getLogger(__name__)
 
@@ -109,13 +111,8 @@ def _look_swapped(rows: _Rows) -> bool:
 
 def _rows(path: Path, encoding: str | None) -> Iterator[tuple[int, list[str]]]:
     for number, line in Lines(path, encoding, "--lexicon-encoding").numbered():
-        delimiter = next((mark for mark in _DELIMITERS if mark in line), ",")
         try:
-            row = (
-                next(csv.reader([line], delimiter=delimiter, skipinitialspace=True))
-                if '"' in line
-                else line.split(delimiter)
-            )
+            row = _split_quoted(line, path) if '"' in line else line.split(_delimiter(line))
         except csv.Error as error:
             raise GcsaError(f"{path}, line {number}: {error}") from error
         cells = [cell.strip() for cell in row]
@@ -123,6 +120,17 @@ def _rows(path: Path, encoding: str | None) -> Iterator[tuple[int, list[str]]]:
             cells.pop()
         if cells:
             yield number, cells
+
+
+def _delimiter(line: str) -> str:
+    return next((mark for mark in _DELIMITERS if mark in line), ",")
+
+
+def _split_quoted(line: str, path: Path) -> list[str]:
+    # In a plain list, a stray quotation mark is only a slip of the hand.
+    if path.suffix.lower() in TABLE_SUFFIXES and "" in _QUOTED_CELL.findall(line):
+        raise csv.Error("a cell holds a line break, or a quotation mark is unmatched")
+    return next(csv.reader([line], delimiter=_delimiter(_QUOTED_CELL.sub("", line)), skipinitialspace=True))
 
 
 def format_lexicon(lexicon: Lexicon) -> str:

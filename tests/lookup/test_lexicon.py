@@ -61,6 +61,15 @@ def test_a_lexicon_past_a_limit_is_refused(tmp_path, monkeypatch):
             read_lexicon(tmp_path / "words")
 
 
+def test_a_quoted_cell_may_hold_any_separator_but_no_line_break(tmp_path):
+    path = tmp_path / "words.csv"
+    path.write_text('"赌\t场",赌博\n"骗,子";欺诈\n5"屏,其他\n', encoding="utf-8")
+    assert read_lexicon(path) == {"赌 场": "赌博", "骗,子": "欺诈", '5"屏': "其他"}
+    path.write_text('骗子,欺诈\n"赌场\n赌徒",赌博\n', encoding="utf-8")
+    with pytest.raises(GcsaError, match="line 2: a cell holds a line break"):
+        read_lexicon(path)
+
+
 def test_a_line_with_too_many_cells_is_named(tmp_path):
     (tmp_path / "words").write_text("骗子\n赌场,赌博,赌徒\n", encoding="utf-8")
     with pytest.raises(GcsaError, match="line 2"):
