@@ -53,10 +53,13 @@ class Settings:
 
 
 def as_detector(settings: Settings, frozen: bool = False) -> Settings:
-    """The recipe of `gcsa train`: networks on BERT's eighth layer, and one that fine-tunes the four above it."""
+    """The recipe of `gcsa train`: networks on BERT's fourth layer, and one that fine-tunes the fifth.
+
+    Deeper layers cost time and add no F1 to a committee: see docs/speed.md.
+    """
     if frozen:
-        return replace(settings, layers=8, tuned_layers=0, members=4, disguised=0.15)
-    return replace(settings, layers=12, tuned_layers=4, members=5, disguised=0.15)
+        return replace(settings, layers=4, tuned_layers=0, members=4, disguised=0.15)
+    return replace(settings, layers=5, tuned_layers=1, members=5, disguised=0.15)
 
 
 def train(dataset: Dataset, settings: Settings, checkpoints: Path | None = None) -> tuple[Tagger, list[Epoch]]:
