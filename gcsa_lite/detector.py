@@ -14,8 +14,8 @@ from gcsa_lite.text.spans import Detection, Span
 # From texts, and the allowed spans of each, to the detections in each.
 _Search = Callable[[Sequence[str], Sequence[Sequence[Span]]], list[list[Detection]]]
 
-# Enough to spread the cost of each call to NumPy, and little enough to stay in the processor's cache.
-_BATCH_CHARACTERS = 1 << 16
+# Enough to spread the cost of each call to NumPy, while its arrays take only a few megabytes.
+_BATCH_CHARACTERS = 1 << 18
 
 
 class Detector:

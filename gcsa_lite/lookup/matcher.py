@@ -34,15 +34,19 @@ class _Automaton:
 
     def search(self, symbols: Numbers) -> Numbers:
         """[matches, 4]: the start, the end, the entry's number, and how many characters were skipped."""
-        places = np.flatnonzero(symbols >= self._first_kept)
-        found = self._automaton.find_matches_as_indexes(symbols.take(places).tobytes(), overlapping=True)
+        kept = symbols >= self._first_kept
+        found = self._automaton.find_matches_as_indexes(_as_bytes(symbols[kept]), overlapping=True)
         rows = np.fromiter(chain.from_iterable(found), dtype=np.intp, count=3 * len(found)).reshape(-1, 3)
         # A symbol may take several bytes, and a match must not begin in the middle of one.
         width = symbols.itemsize
         keys, starts, ends = rows[rows[:, 1] % width == 0].T
-        first, last = starts // width, ends // width - 1
-        skipped = places[last] - places[first] - (last - first)
-        return np.column_stack([places[first], places[last] + 1, self._numbers[keys], skipped])
+        starts, ends = starts // width, ends // width
+        # For each skipped symbol, how many kept ones come before it.
+        gaps = np.flatnonzero(~kept)
+        gaps -= np.arange(len(gaps))
+        before_start, before_end = gaps.searchsorted(starts, "right"), gaps.searchsorted(ends, "left")
+        skipped = before_end - before_start
+        return np.column_stack([starts + before_start, ends + before_end, self._numbers[keys], skipped])
 
 
 class Matcher:
@@ -54,7 +58,7 @@ class Matcher:
         self._alphabet = Alphabet(joined)
         symbols = self._alphabet.read(code_points(joined))
         edges, inked = np.cumsum([0, *map(len, self._entries)]), symbols >= NOISE
-        keys = symbols[inked].tobytes()
+        keys = _as_bytes(symbols[inked])
         key_edges = _count_before(inked, edges) * symbols.itemsize
         noise_counts = np.diff(_count_before(inked & (symbols < self._alphabet.first_solid), edges))
 
@@ -98,6 +102,11 @@ class Matcher:
             start, end, number, _ = rows[row]
             kept[row] = not crosses_a_full_stop(fold(text[start:end]), fold(self._entries[number]))
         return rows[kept]
+
+
+def _as_bytes(symbols: Numbers) -> bytes:
+    """High byte first. It has few values, so the transitions that are used lie together and stay in the cache."""
+    return symbols.astype(symbols.dtype.newbyteorder(">")).tobytes()
 
 
 def _count_before(flags: np.ndarray, places: Numbers) -> Numbers:
