@@ -1,14 +1,24 @@
 """Usage: python -m benchmarks MODEL_FOLDER"""
 
 import sys
+from collections.abc import Iterator
 from pathlib import Path
 
-from benchmarks import detector, lookup
-from benchmarks.report import HEADER
+from benchmarks import lookup
+from benchmarks.report import HEADER, Row
+
+
+def rows(model: Path) -> Iterator[Row]:
+    yield from lookup.measure()
+    # Lookup alone never imports PyTorch, whose many objects slow the garbage collector.
+    from benchmarks import detector
+
+    yield lookup.measure_again("lookup with PyTorch loaded")
+    yield detector.memory(model)
+    yield from detector.measure(model)
+
 
 [model] = map(Path, sys.argv[1:])
-memory = detector.memory(model)
 print(HEADER)
-for rows in (lookup.measure(), detector.measure(model), [memory]):
-    for row in rows:
-        print(row, flush=True)
+for row in rows(model):
+    print(row, flush=True)

@@ -51,7 +51,7 @@ def _best_pipeline(trial: list[str]) -> tuple[Callable[[list[str]], object], int
 
 
 def memory(model: Path) -> Row:
-    """Call this before any other child has run, and while this process is small: both would count as the peak."""
+    """Call this before this process loads a model, since its size would count towards the child's peak."""
     texts = "".join(json.dumps({"text": document.text}) + "\n" for document in load_dataset("toxirewrite").test)
     command = [sys.executable, "-m", "gcsa_lite", "detect", "--model", str(model), "--device", "cpu"]
     time = seconds(partial(subprocess.run, command, input=texts.encode(), stdout=subprocess.DEVNULL, check=True))

@@ -21,13 +21,29 @@ LARGE_LEXICON = 100_000
 
 
 def measure() -> Iterator[Row]:
-    articles = [path.read_text(encoding="utf-8") for path in sorted(fetch("thucnews").rglob("*.txt"))]
-    entries = sorted({line.strip() for line in read_text(fetch("sexhatelex") / "SexHateLex.txt").split("\n")} - {""})
-    yield from _beside_peers(entries, articles)
+    entries, articles = _inputs()
+    speeds = _speeds(entries, articles)
+    for peer, target in (("pyahocorasick", 3), ("ahocorasick-rs", 0.5), ("ahocorasick-rs, set to build a DFA", None)):
+        yield _row("lookup", speeds, peer, target)
     yield from _loading("".join(articles))
 
 
-def _beside_peers(entries: list[str], articles: list[str]) -> Iterator[Row]:
+def measure_again(job: str) -> Row:
+    return _row(job, _speeds(*_inputs()), "ahocorasick-rs", None)
+
+
+def _inputs() -> tuple[list[str], list[str]]:
+    articles = [path.read_text(encoding="utf-8") for path in sorted(fetch("thucnews").rglob("*.txt"))]
+    entries = sorted({line.strip() for line in read_text(fetch("sexhatelex") / "SexHateLex.txt").split("\n")} - {""})
+    return entries, articles
+
+
+def _row(job: str, speeds: dict[str, float], peer: str, target: float | None) -> Row:
+    detail = f"{speeds['ours']:.1f} against {speeds[peer]:.1f} million characters a second"
+    return at_least(f"{job}, beside {peer}", speeds["ours"] / speeds[peer], target, "×", detail)
+
+
+def _speeds(entries: list[str], articles: list[str]) -> dict[str, float]:
     ours, in_c = Detector.from_lexicon(entries), ahocorasick.Automaton()
     for entry in entries:
         in_c.add_word(entry, entry)
@@ -41,10 +57,7 @@ def _beside_peers(entries: list[str], articles: list[str]) -> Iterator[Row]:
         "ahocorasick-rs, set to build a DFA": lambda: [as_table.find_matches_as_indexes(text) for text in articles],
     }
     millions = sum(map(len, articles)) / 1e6
-    speed = {name: millions / time for name, time in median_seconds(jobs, rounds=15).items()}
-    for peer, target in (("pyahocorasick", 3), ("ahocorasick-rs", 0.5), ("ahocorasick-rs, set to build a DFA", None)):
-        detail = f"{speed['ours']:.1f} against {speed[peer]:.1f} million characters a second"
-        yield at_least(f"lookup, beside {peer}", speed["ours"] / speed[peer], target, "×", detail)
+    return {name: millions / time for name, time in median_seconds(jobs, rounds=15).items()}
 
 
 def _loading(news: str) -> Iterator[Row]:
