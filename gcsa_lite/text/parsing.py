@@ -108,10 +108,12 @@ def _spacy_arcs(batch: list[list[str]]) -> list[Arcs]:
         Doc(nlp.vocab, words=words, spaces=[False] * len(words), sent_starts=[True] + [False] * (len(words) - 1))
         for words in batch
     )
-    return [
-        Arcs([ROOT if token.head == token else token.head.i for token in doc], [token.dep_ for token in doc])
-        for doc in progress(nlp.pipe(docs, batch_size=64), "parsing", len(batch))
-    ]
+    # Outside a zone, spaCy keeps every word that it meets, and a long stream fills the memory.
+    with nlp.memory_zone():
+        return [
+            Arcs([ROOT if token.head == token else token.head.i for token in doc], [token.dep_ for token in doc])
+            for doc in progress(nlp.pipe(docs, batch_size=64), "parsing", len(batch))
+        ]
 
 
 def _bundled_trees(treebank: Treebank, batch: list[str]) -> list[Parse]:

@@ -28,6 +28,14 @@ def test_each_sentence_is_one_tree_over_jiebas_words(name):
 
 
 @needs_spacy
+def test_spacy_keeps_no_words_of_a_stream():
+    parser, strings = load_parser("spacy"), parsing._spacy().vocab.strings
+    before = len(strings)
+    parser.parse([f"他叫stream{number}" for number in range(50)])
+    assert len(strings) == before
+
+
+@needs_spacy
 def test_bundled_trees_are_spacys(sample):
     texts = [document.text for document in sample.train + sample.dev + sample.test] + [PAPER_SENTENCE]
     pairs = zip(load_parser(str(SAMPLE_TREES)).parse(texts), load_parser("spacy").parse(texts), strict=True)
