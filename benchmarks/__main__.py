@@ -10,7 +10,7 @@ from benchmarks.report import HEADER, Row
 
 def rows(model: Path) -> Iterator[Row]:
     yield from lookup.measure()
-    # Lookup alone never imports PyTorch, whose many objects slow the garbage collector.
+    # Lookup alone never imports PyTorch, whose many objects can slow the garbage collector.
     from benchmarks import detector
 
     yield lookup.measure_again("lookup with PyTorch loaded")
