@@ -11,22 +11,21 @@ import pytest
 
 from gcsa_lite.classroom.kernels import ThisPython
 
-HANDOUT = Path(__file__).parent / "stored" / "handout-8482d2d"
-NUMBERS = [f"{number:02}" for number in range(1, 10)]
+STORED = Path(__file__).parent / "stored"
+NOTEBOOKS = {f"{path.parent.name[-7:]} {path.name[:2]}": path for path in sorted(STORED.glob("handout-*/*.ipynb"))}
 
 
-def notebook(number):
-    [path] = HANDOUT.glob(f"{number}_*.ipynb")
-    return path
+def code_cells(name):
+    return [cell for cell in nbformat.read(NOTEBOOKS[name], as_version=4).cells if cell.cell_type == "code"]
 
 
-def code_cells(number):
-    return [cell for cell in nbformat.read(notebook(number), as_version=4).cells if cell.cell_type == "code"]
+def test_every_notebook_of_both_releases_is_stored():
+    assert len(NOTEBOOKS) == 9 + 12
 
 
-@pytest.mark.parametrize("number", NUMBERS)
-def test_its_imports_resolve_and_its_calls_fit_their_signatures(number):
-    nodes = list(ast.walk(ast.parse("\n".join(cell.source for cell in code_cells(number)))))
+@pytest.mark.parametrize("name", NOTEBOOKS)
+def test_its_imports_resolve_and_its_calls_fit_their_signatures(name):
+    nodes = list(ast.walk(ast.parse("\n".join(cell.source for cell in code_cells(name)))))
     imported = {}
     for node in nodes:
         if isinstance(node, ast.ImportFrom) and node.module.startswith("gcsa_lite"):
@@ -48,22 +47,22 @@ def test_its_imports_resolve_and_its_calls_fit_their_signatures(number):
         (signature.bind_partial if unpacks else signature.bind)(*call.args, **keywords)
 
 
-@pytest.mark.parametrize("number", ["06", "07"])
-def test_the_notebooks_that_reach_inside_a_model_run_on_a_tiny_encoder(number, tiny_encoder, capsys):
+@pytest.mark.parametrize(("name", "exercises"), [("8482d2d 06", 3), ("8482d2d 07", 3), ("2490664 06", 4)])
+def test_the_notebooks_that_reach_inside_a_model_run_on_a_tiny_encoder(name, exercises, tiny_encoder, capsys):
     plt.switch_backend("agg")
     names = {"__name__": "__main__"}
     with plt.rc_context():
-        for cell in code_cells(number):
+        for cell in code_cells(name):
             exec(cell.source, names)
             names |= {"encoder": tiny_encoder, "device": "cpu"}
     plt.close("all")
-    assert capsys.readouterr().out.count("✗ Not answered yet") == 3
+    assert capsys.readouterr().out.count("✗ Not answered yet") == exercises
 
 
 @pytest.mark.slow
-@pytest.mark.parametrize("number", NUMBERS)
-def test_it_runs_to_its_end(number, tmp_path):
+@pytest.mark.parametrize("name", NOTEBOOKS)
+def test_it_runs_to_its_end(name, tmp_path):
     result = papermill.execute_notebook(
-        notebook(number), tmp_path / "out.ipynb", cwd=tmp_path, kernel_name="python3", kernel_manager_class=ThisPython
+        NOTEBOOKS[name], tmp_path / "out.ipynb", cwd=tmp_path, kernel_name="python3", kernel_manager_class=ThisPython
     )
     assert all(cell.metadata.papermill.status == "completed" for cell in result.cells)

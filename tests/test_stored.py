@@ -41,3 +41,19 @@ def test_each_method_of_format_1_gives_the_answers_that_it_gave(method, sample):
 
 def test_a_model_of_format_2_gives_the_answers_that_it_gave():
     assert_finds(Detector.load("../format-2/model", device="cpu"), "../format-2/found.jsonl")
+
+
+@pytest.mark.parametrize("name", ["two-views", "only-lookup"])
+def test_a_topic_model_of_format_2_gives_the_answers_that_it_gave(name):
+    folder = f"../format-2/{name}"
+    assert_finds(Detector.load(folder, device="cpu"), f"{folder}.jsonl")
+    edited = Detector.load(folder, add_lexicon={"面包": "food"}, allow=["充值"], device="cpu")
+    assert_finds(edited, f"{folder}.jsonl", "edited")
+
+
+@pytest.mark.parametrize("release", ["8482d2d", "2490664"])
+def test_every_name_in_a_releases_manual_can_be_imported(release):
+    imports = (STORED / "names" / f"{release}.txt").read_text(encoding="utf-8")
+    names = {}
+    exec(imports, names)
+    assert names["Trie"](["赌场"]).find_all("别去赌场")[0].start == 2 and len(names) > 70

@@ -242,10 +242,15 @@ def test_a_zip_from_canvas_is_marked(own_source, tmp_path):
     assert book.rows["liwei"]["week1"].score == 3 and book.ids == {"liwei": "1201"}
 
 
-@pytest.mark.parametrize("name", ["01_trie_and_dfa.ipynb", "07_training.ipynb"])
-def test_a_handout_of_the_first_release_is_marked_on_its_own_exercises(name, tmp_path):
-    notebook = nbformat.read(Path(__file__).parents[1] / "stored" / "handout-8482d2d" / name, as_version=4)
+@pytest.mark.parametrize(
+    ("release", "name"),
+    [("8482d2d", "01_trie_and_dfa.ipynb"), ("8482d2d", "07_training.ipynb"), ("2490664", "07_training.ipynb")],
+)
+def test_a_released_handout_is_marked_on_its_own_exercises(release, name, tmp_path):
+    stored = Path(__file__).parents[1] / "stored"
+    notebook = nbformat.read(stored / f"handout-{release}" / name, as_version=4)
     solutions = {grade_id(cell): cell.source for cell in read_masters(NOTEBOOKS)[name].cells if is_solution(cell)}
+    solutions["my_gcsa-answer"] = (stored / "handout-2490664" / "my_gcsa.txt").read_text(encoding="utf-8")
     for cell in filter(is_solution, notebook.cells):
         cell.source = solutions[grade_id(cell)]
     hand_in(tmp_path / "ann", "mine.ipynb", notebook)
