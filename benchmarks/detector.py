@@ -4,21 +4,17 @@ import json
 import subprocess
 import sys
 from collections.abc import Callable, Iterator
-from contextlib import suppress
 from functools import partial
 from pathlib import Path
 from tempfile import TemporaryFile
-from time import perf_counter, sleep
+from time import perf_counter
 
-import psutil
 import transformers
 
 from benchmarks.report import Row
 from benchmarks.timing import median_seconds, seconds
-from gcsa_lite import Detector
-from gcsa_lite.experiment.datasets import load_dataset
-from gcsa_lite.resources import DEFAULT_ENCODER
-from gcsa_lite.text.segmenting import lines
+from gcsa_lite import DEFAULT_ENCODER, Detector, MemoryWatcher
+from gcsa_lite.training import load_dataset
 
 BATCH_SIZES = (1, 2, 4, 8, 16, 32)
 _TRIAL_TEXTS = 96
@@ -31,7 +27,7 @@ def measure(model: Path) -> Iterator[Row]:
     detector.detect(trial)
     peer, batch_size = _best_pipeline(trial)
     # The detector reads a repeated line once and sorts by length. Here the pipeline is given the same help.
-    prepared = sorted({line.of(text) for text in texts for line in lines(text)}, key=len)
+    prepared = sorted({line.lstrip() for text in texts for line in text.splitlines() if line.strip()}, key=len)
     jobs = {"ours": lambda: detector.detect(texts), "peer": lambda: peer(texts), "helped": lambda: peer(prepared)}
     speed = {name: len(texts) / time for name, time in median_seconds(jobs, rounds=3).items()}
     for name, job in (
@@ -56,16 +52,16 @@ def _best_pipeline(trial: list[str]) -> tuple[Callable[[list[str]], object], int
 def memory(model: Path) -> Row:
     texts = "".join(json.dumps({"text": document.text}) + "\n" for document in load_dataset("toxirewrite").test)
     command = [sys.executable, "-m", "gcsa_lite", "detect", "--model", str(model), "--device", "cpu"]
-    peak, started = 0, perf_counter()
+    started = perf_counter()
     with TemporaryFile() as file:
         file.write(texts.encode())
         file.seek(0)
-        with psutil.Popen(command, stdin=file, stdout=subprocess.DEVNULL) as process:
-            while process.poll() is None:
-                with suppress(psutil.NoSuchProcess):
-                    peak = max(peak, *(each.memory_info().rss for each in [process, *process.children(True)]))
-                sleep(0.02)
+        with subprocess.Popen(command, stdin=file, stdout=subprocess.DEVNULL) as process:
+            (watcher := MemoryWatcher(process.pid)).start(0.02)
+    watcher.stop()
     if process.returncode:
         raise subprocess.CalledProcessError(process.returncode, command)
     time = perf_counter() - started
-    return Row("the detector's memory", f"{peak / 1e9:.2f} GB", f"`gcsa detect` takes {time:.0f} s, loading included")
+    return Row(
+        "the detector's memory", f"{watcher.peak / 1e9:.2f} GB", f"`gcsa detect` takes {time:.0f} s, loading included"
+    )

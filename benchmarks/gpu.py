@@ -19,18 +19,8 @@ import torch
 from torch import nn
 from transformers import BertConfig, BertModel
 
-from gcsa_lite.experiment.batches import shuffled_batches
-from gcsa_lite.experiment.hardware import Hardware
-from gcsa_lite.experiment.learner import Learner
-from gcsa_lite.experiment.loop import Epoch, Schedule, fit
-from gcsa_lite.model.collating import collate
-from gcsa_lite.model.devices import choose_device
-from gcsa_lite.model.fine_tuning import FineTuned, UpperLayers
-from gcsa_lite.model.gcsa import GCSA
-from gcsa_lite.model.graph import TextGraph
-from gcsa_lite.model.hits import HIT_FEATURES
-from gcsa_lite.model.methods import METHODS
-from gcsa_lite.model.output_rules import SIGMOID
+from gcsa_lite.model import HIT_FEATURES, METHODS, FineTuned, TextGraph, UpperLayers, choose_device, collate
+from gcsa_lite.training import Epoch, Hardware, Learner, PeakMemory, Settings, fit, shuffled_batches, text_f1
 
 REAL = {"vocab_size": 21128, "hidden_size": 768, "num_hidden_layers": 12, "num_attention_heads": 12}
 SMALL = {"vocab_size": 60, "hidden_size": 32, "num_hidden_layers": 2, "num_attention_heads": 2, "intermediate_size": 64}
@@ -74,25 +64,34 @@ class Trial:
     def whole_network(self, device: torch.device) -> nn.Module:
         torch.manual_seed(0)
         upper = UpperLayers(str(self.folder / "bert"), 0, self.config.num_hidden_layers)
-        return FineTuned(upper, GCSA(self.config.hidden_size, RELATIONS)).to(device)
+        return FineTuned(upper, METHODS["gcsa"].network(self.config.hidden_size, RELATIONS)).to(device)
 
     def logits(self, network: nn.Module, device: torch.device) -> torch.Tensor:
         with torch.no_grad():
             return network.eval()(collate(self.graphs[:16]).to(device), self.entries.to(device)).cpu()
 
-    def train(self, device: torch.device, lines: slice, schedule: Schedule) -> list[Epoch]:
+    def train(
+        self, device: torch.device, lines: slice, settings: Settings, checkpoints: Path | None = None
+    ) -> list[Epoch]:
         network, targets = self.whole_network(device), collate(self.graphs[:16]).y
 
         def held_out_f1() -> tuple[float, float]:
-            flags = self.logits(network, device) > 0
-            return float(2 * (flags & targets).sum() / (flags.sum() + targets.sum())), 0.5
+            return text_f1(targets.tolist(), (self.logits(network, device) > 0).tolist()), 0.5
 
-        return fit(network, SIGMOID, self.graphs[lines], self.entries.to(device), held_out_f1, schedule)
+        return fit(
+            network,
+            METHODS["gcsa"].rule,
+            self.graphs[lines],
+            self.entries.to(device),
+            held_out_f1,
+            settings,
+            checkpoints,
+        )
 
     def agrees_with_the_cpu(self) -> str:
         gaps = []
         for method in METHODS.values():
-            network = method.network(self.config.hidden_size, RELATIONS)
+            network = method.network(self.config.hidden_size, RELATIONS, **method.options)
             on_device = deepcopy(network).to(self.device)
             gaps.append((self.logits(network, CPU) - self.logits(on_device, self.device)).abs().max())
             learner = Learner(
@@ -105,33 +104,32 @@ class Trial:
         return f"logits differ by at most {gap:.1e}"
 
     def learns_after_the_cpu_has_trained(self) -> str:
-        self.train(CPU, slice(16, 24), Schedule(epochs=1))
-        f1 = max(epoch.dev_f1 for epoch in self.train(self.device, slice(16, None), Schedule(epochs=6)))
+        self.train(CPU, slice(16, 24), Settings(epochs=1))
+        f1 = max(epoch.dev_f1 for epoch in self.train(self.device, slice(16, None), Settings(epochs=6)))
         assert f1 > 0.8, f"the F1 is only {f1:.2f}"
         return f"held-out F1 {f1:.2f}"
 
     def resumes_in_float16(self) -> str:
-        schedule, lines = Schedule(epochs=2, hardware=Hardware(precision="fp16")), slice(16, 144)
-        unbroken = self.train(self.device, lines, schedule)[-1].loss
-        kept = replace(schedule, checkpoints=self.folder / "checkpoints")
-        self.train(self.device, lines, replace(kept, epochs=1))
-        resumed = self.train(self.device, lines, kept)[-1].loss
+        settings, lines = Settings(epochs=2, hardware=Hardware(precision="fp16")), slice(16, 144)
+        unbroken = self.train(self.device, lines, settings)[-1].loss
+        kept = self.folder / "checkpoints"
+        self.train(self.device, lines, replace(settings, epochs=1), kept)
+        resumed = self.train(self.device, lines, settings, kept)[-1].loss
         assert abs(resumed / unbroken - 1) < 0.05, f"the loss is {resumed:.3f}, and not {unbroken:.3f}"
         return f"loss {resumed:.3f}, against {unbroken:.3f} unbroken"
 
     def speed(self, hardware: Hardware) -> str:
-        on_gpu, size = self.device.type == "cuda", hardware.batch_size or 32
+        size = hardware.batch_size or 32
         network, dtype = self.whole_network(self.device), hardware.dtype(self.device, True)
-        learner = Learner(network, SIGMOID, self.entries.to(self.device), dtype)
+        learner = Learner(network, METHODS["gcsa"].rule, self.entries.to(self.device), dtype)
         batches = shuffled_batches([graph.num_nodes for graph in self.graphs], size, random.Random(0))
         learner.step(collate(self.graphs[:size]), size).item()  # the first step is slow
-        if on_gpu:
-            torch.cuda.reset_peak_memory_stats()
         started = time.perf_counter()
-        losses = [learner.step(batch, size) for batch in hardware.loader(self.graphs, batches, self.device)]
-        losses[-1].item()  # waits for the device
+        with PeakMemory(learner.network) as memory:
+            losses = [learner.step(batch, size) for batch in hardware.loader(self.graphs, batches, self.device)]
+            losses[-1].item()  # waits for the device
         speed = len(self.graphs) / (time.perf_counter() - started)
-        return f"{speed:.0f} lines a second" + (f", {torch.cuda.max_memory_allocated() / 1e9:.1f} GB" if on_gpu else "")
+        return f"{speed:.0f} lines a second, {memory.gigabytes:.1f} GB"
 
 
 def main() -> None:

@@ -12,10 +12,8 @@ from ahocorasick_rs import AhoCorasick, Implementation, MatchKind
 
 from benchmarks.report import Row
 from benchmarks.timing import median_seconds
-from gcsa_lite import Detector
-from gcsa_lite.charsets import read_text
-from gcsa_lite.downloads import fetch
-from gcsa_lite.files.word_lists import read_lexicon
+from gcsa_lite import Detector, fetch
+from gcsa_lite.files import read_lexicon
 
 LARGE_LEXICON = 100_000
 
@@ -34,7 +32,9 @@ def measure_again(job: str) -> Row:
 
 def _inputs() -> tuple[list[str], list[str]]:
     articles = [path.read_text(encoding="utf-8") for path in sorted(fetch("thucnews").rglob("*.txt"))]
-    entries = sorted({line.strip() for line in read_text(fetch("sexhatelex") / "SexHateLex.txt").split("\n")} - {""})
+    entries = sorted(
+        {line.strip() for line in (fetch("sexhatelex") / "SexHateLex.txt").read_text("utf-8-sig").split("\n")} - {""}
+    )
     return entries, articles
 
 

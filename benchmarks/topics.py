@@ -4,22 +4,31 @@ It adds a row to data/results/topics.csv for each run, and skips those that are 
 """
 
 import logging
+import random
 from collections.abc import Callable, Iterator, Sequence
+from dataclasses import replace
 from functools import cache, partial
 from statistics import mean
 
 import pandas as pd
 
 from gcsa_lite import Detector
-from gcsa_lite.experiment.recipes import LAYERS, train_pupil
-from gcsa_lite.experiment.topic_training import VOTES, Lesson, learn_topic
-from gcsa_lite.experiment.topics import RESULTS, TOPICS, thinned, topic_comments, topic_lexicon, with_labels_hidden
-from gcsa_lite.experiment.training import Settings
-from gcsa_lite.lookup.new_entries import new_entries
-from gcsa_lite.model.encoder import Encoder
-from gcsa_lite.model.methods import variant
-from gcsa_lite.moderation.evaluating import outcome
-from gcsa_lite.text.spans import Detection, WholeText
+from gcsa_lite.model import Encoder, variant
+from gcsa_lite.moderation import (
+    LAYERS,
+    RESULTS,
+    TOPICS,
+    VOTES,
+    Lesson,
+    learn_topic,
+    new_entries,
+    outcome,
+    topic_comments,
+    topic_lexicon,
+    train_pupil,
+)
+from gcsa_lite.text import Span, WholeText
+from gcsa_lite.training import Settings
 
 PUPILS = {
     "gcsa": Settings(),
@@ -28,8 +37,20 @@ PUPILS = {
     "gcsa, without attention": Settings(method=variant("gcsa", without=["attention"])),
 }
 
-Search = Callable[[Sequence[str]], list[list[Detection]]]
+Search = Callable[[Sequence[str]], Sequence[Sequence[Span]]]
 comments = cache(topic_comments)
+
+
+def with_labels_hidden(comments: Sequence[WholeText], shown: int = 0) -> list[WholeText]:
+    """All but the first `shown`."""
+    return [*comments[:shown], *(replace(comment, label=None) for comment in comments[shown:])]
+
+
+def thinned(comments: Sequence[WholeText], share: float, seed: int = 0) -> list[WholeText]:
+    """With so few comments on the topic that they are this share of all."""
+    on_topic = [comment for comment in comments if comment.label]
+    kept = set(random.Random(seed).sample(on_topic, round((len(comments) - len(on_topic)) * share / (1 - share))))
+    return [comment for comment in comments if not comment.label or comment in kept]
 
 
 def training_texts(topic: str, given: str) -> list[WholeText]:

@@ -1,7 +1,10 @@
 """Starting the `gcsa` command, so that Ctrl-C is quiet from its first moment."""
 
+import logging
 import signal
 import sys
+
+from gcsa_lite.errors import GcsaError, log
 
 
 def main() -> None:
@@ -13,10 +16,15 @@ def main() -> None:
 
     if signal.getsignal(signal.SIGINT) is signal.default_int_handler:
         signal.signal(signal.SIGINT, interrupt)
+    log.addHandler(logging.StreamHandler())
+    log.setLevel(logging.INFO)
+    log.propagate = False
     try:
-        from gcsa_lite import cli
+        from gcsa_lite.cli import app, course, moderation  # noqa: F401 (they add their subcommands to the app)
 
-        cli.main()
+        app(prog_name="gcsa")
+    except (GcsaError, OSError) as error:
+        sys.exit(130 if interrupts else f"gcsa: {error}")
     except (Exception, KeyboardInterrupt):
         # A library that is interrupted while it is imported may raise any error.
         if not interrupts:

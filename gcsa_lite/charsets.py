@@ -1,4 +1,4 @@
-"""From a file's bytes to text, a block at a time, so that a file of any size takes the same memory."""
+"""From a file's bytes to text and lines, a block at a time, so that a file of any size takes the same memory."""
 
 import codecs
 import io
@@ -8,8 +8,7 @@ from contextlib import nullcontext
 from pathlib import Path
 from typing import Any
 
-from gcsa_lite import limits
-from gcsa_lite.errors import GcsaError
+from gcsa_lite.errors import MAX_LINE_BYTES, MAX_TEXT_CHARACTERS, GcsaError, explained
 
 STDIN = Path("-")
 _BLOCK_BYTES = 1 << 17
@@ -48,22 +47,20 @@ def decoded_blocks(
         line += error.object[: error.start].count(b"\n") if isinstance(error, UnicodeDecodeError) else 0
         advice += ", or go on past it with --skip-bad-rows" if flag == "--encoding" and strict else ""
         raise GcsaError(f"{path}, line {line}: not valid {encoding}; {advice}") from error
-    except OSError as error:
-        raise GcsaError(f"cannot read {path}: {error.strerror}") from error
 
 
 def _blocks(path: Path) -> Iterator[bytes]:
     """A block ends with a line, so that an encoding is never judged by half a character."""
-    stream: Any
-    with nullcontext(sys.stdin.buffer) if path == STDIN else path.open("rb") as stream:
+    stdin: Any = path == STDIN and sys.stdin.buffer
+    with explained(f"cannot read {path}", OSError), nullcontext(stdin) if path == STDIN else path.open("rb") as stream:
         while block := stream.read1(_BLOCK_BYTES):
-            yield block if block.endswith(b"\n") else block + stream.readline(limits.LINE_BYTES)
+            yield block if block.endswith(b"\n") else block + stream.readline(MAX_LINE_BYTES)
 
 
 def encoding_of(block: bytes) -> str | None:
     import charset_normalizer
 
-    if len(block) > limits.LINE_BYTES:  # its lines end in carriage returns, so it was cut at the limit
+    if len(block) > MAX_LINE_BYTES:  # its lines end in carriage returns, so it was cut at the limit
         block = block[: block.rfind(b"\r") + 1]
     # In UTF-16, a block stops one byte short of its last line's end. In the others, one more line does no harm.
     block += b"\n" * (len(block) % 2)
@@ -79,3 +76,53 @@ def _decoder(encoding: str, strict: bool) -> codecs.IncrementalDecoder:
         return codecs.getincrementaldecoder(encoding)("strict" if strict else "surrogateescape")
     except LookupError as error:
         raise GcsaError(f"there is no encoding called {encoding}; try utf-8, gbk or big5") from error
+
+
+class Lines:
+    """An iterator of lines, each ending in a line feed. The arguments are those of `decoded_blocks`.
+
+    `number` counts the lines given so far. `at_block_end` tells that the next may have to be waited for.
+    """
+
+    def __init__(self, path: Path, encoding: str | None = None, flag: str | None = None, strict: bool = True) -> None:
+        self.path, self.number, self.at_block_end = path, 0, False
+        self._blocks, self._start = decoded_blocks(path, encoding, flag, strict), list[str]()
+        self._lines = self._split(self.blocks())
+
+    def start(self) -> str:
+        """A look at the file's beginning, up to its first text, which is still read afterwards."""
+        while not "".join(self._start).strip("\ufeff \t\n") and (block := next(self._blocks, None)) is not None:
+            self._start.append(block)
+        return "".join(self._start).removeprefix("\ufeff")
+
+    def blocks(self) -> Iterator[str]:
+        """The text in pieces, for a reader that has no use for lines."""
+        self._start = [self.start()]
+        yield self._start.pop()
+        yield from self._blocks
+
+    def __iter__(self) -> Iterator[str]:
+        return self._lines
+
+    def numbered(self) -> Iterator[tuple[int, str]]:
+        """The lines that are not blank, without their line feeds."""
+        return ((self.number, line[:-1]) for line in self if not line.isspace())
+
+    def _split(self, blocks: Iterator[str]) -> Iterator[str]:
+        unfinished = ""
+        for text in blocks:
+            *lines, unfinished = (unfinished + text).split("\n")
+            last_filled = self.number + text.rstrip().count("\n") + 1
+            for line in lines:
+                self.at_block_end = self.number + 1 >= last_filled
+                yield self._counted(line)
+            if len(unfinished) > MAX_LINE_BYTES:
+                limit = f"the limit is {MAX_TEXT_CHARACTERS:,} characters a text"
+                raise GcsaError(f"{self.path}, line {self.number + 1}: too long; {limit}")
+        if unfinished:
+            yield self._counted(unfinished)
+
+    def _counted(self, line: str) -> str:
+        self.number += 1
+        # Files that were joined end to end have a byte-order mark at each seam.
+        return line.removeprefix("\ufeff") + "\n"

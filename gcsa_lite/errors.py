@@ -1,4 +1,20 @@
-"""The one exception that the package raises on purpose."""
+"""How the package tells of trouble: its one exception, its one logger, and the limits past which input is refused."""
+
+import logging
+from collections.abc import Iterator
+from contextlib import contextmanager
+from functools import cache
+
+MAX_TEXT_CHARACTERS = 1_000_000
+MAX_ENTRY_CHARACTERS = 1_000
+MAX_ENTRIES = 1_000_000
+# A model encodes every entry, and every word of a text attends to them all.
+MAX_MODEL_ENTRIES = 200_000
+# Room for the longest text in JSON, where one emoji can take 12 bytes.
+MAX_LINE_BYTES = 16 * MAX_TEXT_CHARACTERS
+
+
+log = logging.getLogger("gcsa_lite")
 
 
 class GcsaError(ValueError):
@@ -8,3 +24,26 @@ class GcsaError(ValueError):
 def first_line(error: BaseException) -> str:
     """Shorten a library's message so that it fits inside one of ours."""
     return str(error).strip().partition("\n")[0] or type(error).__name__
+
+
+@contextmanager
+def explained(problem: str, *kinds: type[Exception]) -> Iterator[None]:
+    """An error of these `kinds` becomes ours, with the `problem` and then its own reason."""
+    try:
+        yield
+    except kinds as error:
+        raise GcsaError(f"{problem}: {getattr(error, 'strerror', None) or first_line(error)}") from error
+
+
+@cache
+def warn_once(message: str) -> None:
+    log.warning(message)
+
+
+def check_text(text: str, place: str, limit: int = MAX_TEXT_CHARACTERS) -> None:
+    if len(text) > limit:
+        raise GcsaError(f"{place}: has {len(text):,} characters, and the limit is {limit:,}; cut it into parts")
+    try:
+        text.encode("utf-32")  # the quickest of the ways to find a lone surrogate
+    except UnicodeError as error:
+        raise GcsaError(f"{place}: holds half of a surrogate pair, from a bad byte or an emoji cut in two") from error

@@ -8,7 +8,7 @@ from pathlib import Path
 import pytest
 from hypothesis import settings
 
-from gcsa_lite.experiment.datasets import load_dataset
+from gcsa_lite.training.datasets import load_dataset
 
 # Optional: local copies of the public data, the benchmark's reference scorer, and lookup cases.
 SHARED = Path(__file__).resolve().parents[2] / "shared"

@@ -2,9 +2,10 @@ import pytest
 import torch
 
 from gcsa_lite import Detector
-from gcsa_lite.experiment.training import Settings, train_model
-from gcsa_lite.model.methods import METHODS
+from gcsa_lite.model.networks import METHODS
 from gcsa_lite.model.saving import save_model
+from gcsa_lite.training.models import train_model
+from gcsa_lite.training.settings import Settings
 
 pytestmark = pytest.mark.skipif(not torch.cuda.is_available(), reason="no GPU")
 

@@ -5,8 +5,8 @@ import pandas as pd
 import pytest
 
 from gcsa_lite import Detector, GcsaError
-from gcsa_lite.experiment.metrics import score
 from gcsa_lite.resources import cache_dir
+from gcsa_lite.training.metrics import score
 
 
 @pytest.fixture(scope="module")

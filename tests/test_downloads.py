@@ -1,5 +1,6 @@
 import hashlib
 import json
+import logging
 import random
 import shutil
 import sys
@@ -10,7 +11,8 @@ from threading import Thread
 
 import pytest
 
-from gcsa_lite import GcsaError, cli, downloads
+from gcsa_lite import GcsaError, resources
+from gcsa_lite import __main__ as command
 from gcsa_lite.cli import course
 from gcsa_lite.model.encoder import Encoder
 
@@ -54,7 +56,7 @@ def server(tmp_path, monkeypatch):
         series = {"pattern": "体育/{}.txt", "stop": 11, "step": 5, "sha256": sha256(b"fiveten")}
         manifest = {"one": source | {"files": {"a.txt": sha256(b"first")}}, "many": source | {"series": series}}
         (tmp_path / "manifest.json").write_text(json.dumps(manifest), encoding="utf-8")
-        monkeypatch.setattr(downloads, "MANIFEST", tmp_path / "manifest.json")
+        monkeypatch.setattr(resources, "MANIFEST", tmp_path / "manifest.json")
         monkeypatch.setenv("GCSA_DATA_DIR", str(tmp_path / "data"))
         monkeypatch.setattr("huggingface_hub.constants.DOWNLOAD_CHUNK_SIZE", 2**16)
         monkeypatch.setattr("huggingface_hub.file_download.time.sleep", lambda _: None)
@@ -69,15 +71,15 @@ def stop(server):
 
 
 def test_files_are_downloaded_once(server):
-    assert (downloads.fetch("one") / "a.txt").read_bytes() == b"first"
-    assert (downloads.fetch("many") / "体育" / "10.txt").read_bytes() == b"ten"
+    assert (resources.fetch("one") / "a.txt").read_bytes() == b"first"
+    assert (resources.fetch("many") / "体育" / "10.txt").read_bytes() == b"ten"
     stop(server)
-    assert [downloads.fetch(name).name for name in ("one", "many")] == ["one", "many"]
+    assert [resources.fetch(name).name for name in ("one", "many")] == ["one", "many"]
 
 
 def add_source(name, url, files):
-    sources = downloads.manifest() | {name: {"url": url, "files": {f: sha256(data) for f, data in files.items()}}}
-    downloads.MANIFEST.write_text(json.dumps(sources), encoding="utf-8")
+    sources = resources.manifest() | {name: {"url": url, "files": {f: sha256(data) for f, data in files.items()}}}
+    resources.MANIFEST.write_text(json.dumps(sources), encoding="utf-8")
 
 
 @pytest.mark.parametrize("resumes", [True, False])
@@ -89,10 +91,10 @@ def test_a_broken_download_goes_on_where_it_stopped_or_else_starts_again(server,
     (tmp_path / "data" / "big" / "big.part").write_bytes(data[:250_000])
     server.cut, server.resumes = 1000, resumes
     with pytest.raises(GcsaError, match="again to resume"):
-        downloads.fetch("big")
-    assert not downloads.is_fetched("big")
+        resources.fetch("big")
+    assert not resources.is_fetched("big")
     server.cut = None
-    assert [path.read_bytes() for path in downloads.fetch("big").iterdir()] == [data]
+    assert [path.read_bytes() for path in resources.fetch("big").iterdir()] == [data]
     assert (server.starts[-1] > 200_000) == resumes
 
 
@@ -101,14 +103,14 @@ def test_a_connection_that_keeps_dropping_still_brings_the_whole_file(server, tm
     (tmp_path / "site" / "big").write_bytes(data)
     add_source("big", f"http://127.0.0.1:{server.server_port}/", {"big": data})
     server.cut = 150_000
-    assert (downloads.fetch("big") / "big").read_bytes() == data and len(server.starts) > 2
+    assert (resources.fetch("big") / "big").read_bytes() == data and len(server.starts) > 2
 
 
 def test_the_encoder_comes_from_a_mirror_and_its_folder_can_be_moved(server, tmp_path, tiny_encoder, monkeypatch):
     hosted = shutil.copytree(tiny_encoder, tmp_path / "site" / "bert")
     add_source("encoder", "https://huggingface.co/bert/", {path.name: path.read_bytes() for path in hosted.iterdir()})
     monkeypatch.setenv("HF_ENDPOINT", f"http://127.0.0.1:{server.server_port}/")
-    downloads.fetch("encoder")
+    resources.fetch("encoder")
     stop(server)
     monkeypatch.setenv("GCSA_DATA_DIR", str((tmp_path / "data").rename(tmp_path / "carried")))
     assert Encoder(device="cpu").fingerprint == Encoder(tiny_encoder, device="cpu").fingerprint
@@ -117,53 +119,54 @@ def test_the_encoder_comes_from_a_mirror_and_its_folder_can_be_moved(server, tmp
 def test_a_download_with_the_wrong_hash_is_discarded(server, tmp_path):
     (tmp_path / "site" / "a.txt").write_bytes(b"tampered")
     with pytest.raises(GcsaError, match="wrong SHA-256"):
-        downloads.fetch("one")
+        resources.fetch("one")
     assert not list((tmp_path / "data" / "one").iterdir())
 
 
 def test_a_series_with_one_wrong_file_is_refused(server, tmp_path):
     (tmp_path / "site" / "体育" / "5.txt").write_bytes(b"tampered")
     with pytest.raises(GcsaError, match="wrong SHA-256"):
-        downloads.fetch("many")
+        resources.fetch("many")
 
 
 def test_a_file_changed_on_disk_is_refused_and_left_alone(server):
-    path = downloads.fetch("one") / "a.txt"
+    path = resources.fetch("one") / "a.txt"
     path.write_bytes(b"edited")
     with pytest.raises(GcsaError, match="wrong SHA-256"):
-        downloads.fetch("one")
+        resources.fetch("one")
     assert path.read_bytes() == b"edited"
 
 
 def test_a_file_missing_from_the_server_is_named(server, tmp_path):
     (tmp_path / "site" / "a.txt").unlink()
     with pytest.raises(GcsaError, match="a.txt: the server answered 404"):
-        downloads.fetch("one")
+        resources.fetch("one")
 
 
 def test_an_unreachable_server_ends_the_command_with_one_line(server, monkeypatch):
     stop(server)
     monkeypatch.setattr(sys, "argv", ["gcsa", "fetch", "one"])
-    monkeypatch.setattr(cli, "_log_to_stderr", lambda: None)
+    monkeypatch.setattr(command, "log", logging.Logger("unheard"))
+    monkeypatch.setattr("signal.signal", lambda *_: None)
     with pytest.raises(SystemExit, match=r"\Agcsa: cannot download .*a\.txt: the connection failed.*\Z"):
-        cli.main()
+        command.main()
 
 
 def test_the_manifest_matches_the_local_copies(shared, monkeypatch):
-    monkeypatch.setattr(downloads, "download", lambda url, *_, **__: pytest.fail(f"would download {url}"))
-    fetched = {downloads.fetch(name) for name in downloads.manifest() if name != downloads.ENCODER}
+    monkeypatch.setattr(resources, "download", lambda url, *_, **__: pytest.fail(f"would download {url}"))
+    fetched = {resources.fetch(name) for name in resources.manifest() if name != resources.ENCODER}
     assert fetched and fetched <= {folder.resolve() for folder in (shared / "data").iterdir() if folder.is_dir()}
 
 
 @pytest.mark.parametrize("status", [429, 503])
 def test_a_busy_server_is_waited_for(server, status):
     server.refusals = [status]
-    assert (downloads.fetch("many") / "体育" / "5.txt").read_bytes() == b"five"
+    assert (resources.fetch("many") / "体育" / "5.txt").read_bytes() == b"five"
 
 
 def test_a_public_run_fetches_its_data_before_any_notebook(server, monkeypatch, tmp_path):
     asked = []
-    monkeypatch.setattr("gcsa_lite.experiment.profiles.fetch", asked.append)
-    monkeypatch.setattr("gcsa_lite.classroom.runner.run_notebooks", lambda *_: asked.append("the notebooks"))
+    monkeypatch.setattr("gcsa_lite.training.datasets.fetch", asked.append)
+    monkeypatch.setattr("gcsa_lite.classroom.execution.run_notebooks", lambda *_: asked.append("the notebooks"))
     course.run(None, "cpu", tmp_path)
     assert {"thucnews", "cold", "toxirewrite"} < set(asked) and asked[-1] == "the notebooks"

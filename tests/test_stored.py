@@ -4,11 +4,22 @@ Each format's folder holds models on the tiny random encoder in format-1, and wh
 """
 
 import json
+import os
+import shutil
+import subprocess
+import sys
 from pathlib import Path
 
+import pandas as pd
 import pytest
 
+import gcsa_lite
 from gcsa_lite import Detector
+from gcsa_lite.errors import GcsaError
+from gcsa_lite.reproduction import tables
+from gcsa_lite.reproduction.results import difference, findings, means, read_results, recorded_results
+from gcsa_lite.resources import BUNDLED_DATA
+from gcsa_lite.text.words import segment
 
 STORED = Path(__file__).parent / "stored"
 METHODS = ["gcsa", "gcsa-paper", "fss-gcn", "tpc-gcn", "linear", "committee", "paper-committee"]
@@ -57,3 +68,66 @@ def test_every_name_in_a_releases_manual_can_be_imported(release):
     names = {}
     exec(imports, names)
     assert names["Trie"](["赌场"]).find_all("别去赌场")[0].start == 2 and len(names) > 70
+
+
+def copy_of(folder, tmp_path, **changes):
+    copied = shutil.copytree(folder, tmp_path / "model")
+    config = json.loads((copied / "config.json").read_bytes())
+    (copied / "config.json").write_text(json.dumps(config | changes), encoding="utf-8")
+    return copied
+
+
+@pytest.mark.parametrize("folder", ["methods/gcsa-paper", "../format-2/two-views"])
+def test_a_stored_model_does_not_follow_todays_stop_words(folder, tmp_path):
+    package = shutil.copytree(Path(gcsa_lite.__file__).parent, tmp_path / "gcsa_lite").parent
+    records = [json.loads(line) for line in Path(f"{folder}.jsonl").read_text(encoding="utf-8").splitlines()]
+    flagged = {word.of(span["text"]) for row in records for span in row["spans"] for word in segment(span["text"])}
+    (shutil.copytree(BUNDLED_DATA, tmp_path / "data") / "stop_words.txt").write_text(
+        " ".join(flagged), encoding="utf-8"
+    )
+    command = [sys.executable, "-m", "gcsa_lite", "detect", f"{folder}.jsonl", "--model", folder, "--device", "cpu"]
+    found = subprocess.check_output(command, env=os.environ | {"PYTHONPATH": str(package)}).splitlines()
+    words = [[[span["text"] for span in row["spans"]] for row in rows] for rows in (map(json.loads, found), records)]
+    assert words[0] == words[1]
+
+
+@pytest.mark.parametrize("folder", ["model", "methods/linear", "../format-2/model", "../format-2/two-views"])
+def test_weights_that_are_half_zeros_are_refused_though_the_folder_has_no_hash(folder, tmp_path):
+    weights = copy_of(folder, tmp_path) / "weights.safetensors"
+    content = weights.read_bytes()
+    half = (len(content) - int.from_bytes(content[:8], "little")) // 2
+    weights.write_bytes(content[:-half] + bytes(half))
+    with pytest.raises(GcsaError, match="weights.safetensors is damaged"):
+        Detector.load(weights.parent, device="cpu")
+
+
+@pytest.mark.parametrize("folder", ["model", "../format-2/model", "../format-2/two-views"])
+def test_a_wrong_type_under_any_key_is_named(folder, tmp_path):
+    keys = set(json.loads(Path(folder, "config.json").read_bytes())) - {"lexicon_sha256"}
+    for key in keys:
+        with pytest.raises(GcsaError, match=rf"config\.json, {key}: "):
+            Detector.load(copy_of(folder, tmp_path / key, **{key: [[0.5]]}), device="cpu")
+
+
+def test_a_moved_encoder_is_named_with_the_mend(tmp_path):
+    with pytest.raises(GcsaError, match="no such folder; if it has moved.*config.json"):
+        Detector.load(copy_of("model", tmp_path, encoder=str(tmp_path / "gone")), device="cpu")
+
+
+@pytest.mark.parametrize("release", ["8482d2d", "2490664"])
+def test_a_releases_results_open_whole(release):
+    path = STORED / "results" / f"{release}.csv"
+    written, results = pd.read_csv(path), read_results(path)
+    assert results.value.equals(written.value) and len(tables.benchmark_table(results)) >= 8
+    assert len(findings(results)) == len(findings(recorded_results()))
+
+
+def test_the_second_releases_results_have_todays_names_and_answer_to_the_old_ones():
+    results = read_results(STORED / "results" / "2490664.csv")
+    assert findings(results).difference.notna().all() and tables.step_table(results).F1.notna().all()
+    assert set(results.query("experiment == 'same inputs'").fold.dropna()) == {0, 1, 2}
+    assert (
+        "gcsa-sigmoid" in tables.same_inputs_table(results).index and "gcsa-paper" in means(results, "benchmark").index
+    )
+    old, new = (difference(results, "same inputs", "f1", name, "dfa") for name in ("gcsa-paper", "gcsa-sigmoid"))
+    assert old == new

@@ -9,8 +9,7 @@ from pathlib import Path
 
 import pandas as pd
 
-from gcsa_lite.reproduction.results import read_results, recorded_results
-from gcsa_lite.reproduction.verdicts import findings
+from gcsa_lite.reproduction.results import findings, read_results, recorded_results
 
 
 def changes(results: pd.DataFrame) -> list[str]:

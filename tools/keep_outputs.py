@@ -8,7 +8,7 @@ from pathlib import Path
 
 import nbformat
 
-from gcsa_lite.course.panel import remove_widgets
+from gcsa_lite.classroom.notebooks import remove_widgets
 from gcsa_lite.resources import NOTEBOOKS
 
 

@@ -9,10 +9,9 @@ import sys
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
-from gcsa_lite import GcsaError, downloads
-from gcsa_lite.text.ddparser.installation import python
-from gcsa_lite.text.gold import TREEBANK
-from gcsa_lite.text.treebank import Treebank, to_conllu
+from gcsa_lite import GcsaError, resources
+from gcsa_lite.text import ddparser
+from gcsa_lite.text.trees import TREEBANK, Treebank, to_conllu
 
 HELD_OUT = 30
 # DDParser's wheel has no config.ini.
@@ -29,7 +28,7 @@ OPTIONS = [
 
 
 def train(folder: Path) -> None:
-    program, trees = python(), Treebank(downloads.fetch(TREEBANK) / "zh_gsdsimp-ud-dev.conllu").trees()
+    program, trees = ddparser.interpreter(), Treebank(resources.fetch(TREEBANK) / "zh_gsdsimp-ud-dev.conllu").trees()
     config = "\n".join(["[tiny]", *(f"{name} = {value}" for name, value in SETTINGS.items())])
     inputs = {"config.ini": config, "train": to_conllu(trees[:-HELD_OUT]), "held": to_conllu(trees[-HELD_OUT:])}
     with TemporaryDirectory() as scratch:

@@ -12,13 +12,12 @@ from pathlib import Path
 import matplotlib.pyplot as plt
 import pandas as pd
 
-from gcsa_lite.course.findings import draw_findings, draw_steps
-from gcsa_lite.course.style import use_course_style
-from gcsa_lite.experiment.topics import TOPICS, recorded_topic_results
+from gcsa_lite.course.charts import use_course_style
+from gcsa_lite.course.result_figures import draw_findings, draw_steps
+from gcsa_lite.moderation.comments import TOPICS, recorded_topic_results
 from gcsa_lite.reproduction import tables
 from gcsa_lite.reproduction.claims import CLAIMS
-from gcsa_lite.reproduction.results import means, recorded_results
-from gcsa_lite.reproduction.verdicts import CONTRADICTED, INCONCLUSIVE, SUPPORTED, findings
+from gcsa_lite.reproduction.results import CONTRADICTED, INCONCLUSIVE, SUPPORTED, findings, means, recorded_results
 from gcsa_lite.resources import BUNDLED_DATA
 
 ROOT = Path(__file__).resolve().parents[1]

@@ -3,15 +3,19 @@
 import re
 import shutil
 import sys
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from dataclasses import dataclass
 from importlib import import_module
 from importlib.metadata import requires, version
 from pathlib import Path
 from typing import Literal
 
+from gcsa_lite import resources
 from gcsa_lite.errors import GcsaError, first_line
-from gcsa_lite.resources import DEFAULT_ENCODER, cache_dir, check_writable, data_dir
+from gcsa_lite.resources import DEFAULT_ENCODER, ENCODER, cache_dir, check_writable, data_dir
+from gcsa_lite.text import ddparser
+from gcsa_lite.text.parsing import SPACY_MODEL, load_parser
+from gcsa_lite.training.datasets import load_dataset
 
 _REINSTALL = "in the checkout, run: python -m pip install --constraint constraints.txt --editable ."
 _LEAST_FREE_GB = 2
@@ -27,7 +31,8 @@ class Finding:
 
 
 def examine() -> Iterator[tuple[str, Finding]]:
-    for subject, look in _CHECKS.items():
+    for look in (_environment, _kernel, _font, _parser, _ddparser, _encoder, _data, _cache, _device):
+        subject = look.__name__[1:]
         try:
             yield subject, look()
         except Exception as error:  # a broken library can raise anything, and the other checks must still run
@@ -56,7 +61,7 @@ def _kernel() -> Finding:
 def _font() -> Finding:
     from matplotlib import font_manager
 
-    from gcsa_lite.course.style import CHINESE_FONT, use_course_style
+    from gcsa_lite.course.charts import CHINESE_FONT, use_course_style
 
     use_course_style()
     font = font_manager.get_font(font_manager.findfont(CHINESE_FONT, fallback_to_default=False))
@@ -66,8 +71,6 @@ def _font() -> Finding:
 
 
 def _parser() -> Finding:
-    from gcsa_lite.text.parsing import SPACY_MODEL, load_parser
-
     parser = load_parser()
     if parser.name != "spacy":
         message = "spaCy's Chinese model is missing, so text outside the sample is parsed as a chain"
@@ -77,32 +80,27 @@ def _parser() -> Finding:
 
 
 def _ddparser() -> Finding:
-    from gcsa_lite.text.ddparser import backend, installation
-    from gcsa_lite.text.parsing import load_parser
-
     try:
-        installation.python()
+        ddparser.interpreter()
     except GcsaError:
         return Finding("note", "not installed; only --parser ddparser needs it", "make ddparser")
     try:
-        if not installation.has_weights():
+        if not ddparser.has_weights():
             fix = "gcsa run 03 --parser ddparser downloads Baidu's; or set GCSA_DDPARSER_WEIGHTS"
             return Finding("note", "installed, but its weights are not here yet", fix)
-        parser = load_parser(backend.NAME)
+        parser = load_parser(ddparser.NAME)
         parser.parse(["裁判拒绝了贿赂。"])
     except GcsaError as error:
         return Finding("note", str(error), "mend the weights, or delete its environment and run: make ddparser")
-    return Finding("ok", backend.label(parser.name))
+    return Finding("ok", ddparser.label(parser.name))
 
 
 def _encoder() -> Finding:
     from huggingface_hub import try_to_load_from_cache
 
-    from gcsa_lite import downloads
-
-    folder, files = data_dir() / downloads.ENCODER, downloads.manifest()[downloads.ENCODER]["files"]
-    if downloads.is_fetched(downloads.ENCODER):
-        return _intact([downloads.ENCODER], "FAIL") or Finding("ok", f"{DEFAULT_ENCODER}, in {folder}")
+    folder, files = data_dir() / ENCODER, resources.manifest()[ENCODER]["files"]
+    if resources.is_fetched(ENCODER):
+        return _intact([ENCODER], "FAIL") or Finding("ok", f"{DEFAULT_ENCODER}, in {folder}")
     if all(isinstance(try_to_load_from_cache(DEFAULT_ENCODER, file), str) for file in files):
         return Finding("ok", f"{DEFAULT_ENCODER}, in Hugging Face's cache")
     fix = "gcsa fetch encoder; if Hugging Face is out of reach, first set HF_ENDPOINT to a mirror"
@@ -110,12 +108,9 @@ def _encoder() -> Finding:
 
 
 def _data() -> Finding:
-    from gcsa_lite import downloads
-    from gcsa_lite.experiment.datasets import load_dataset
-
     load_dataset("sample")
-    names = [name for name in downloads.manifest() if name != downloads.ENCODER]
-    missing = [name for name in names if not downloads.is_fetched(name)]
+    names = [name for name in resources.manifest() if name != ENCODER]
+    missing = [name for name in names if not resources.is_fetched(name)]
     if damaged := _intact([name for name in names if name not in missing], "note"):
         return damaged
     if missing:
@@ -125,11 +120,9 @@ def _data() -> Finding:
 
 
 def _intact(names: list[str], level: Literal["note", "FAIL"]) -> Finding | None:
-    from gcsa_lite import downloads
-
     for name in names:
         try:
-            downloads.fetch(name)
+            resources.fetch(name)
         except GcsaError as error:
             return Finding(level, str(error).partition(";")[0], f"move it away, and run: gcsa fetch {name}")
     return None
@@ -157,16 +150,3 @@ def _device() -> Finding:
         fix = "for the GPU, install a CUDA build of PyTorch that suits the driver; see pytorch.org"
         return Finding("note", "NVIDIA's driver is here, but PyTorch finds no GPU, so the CPU is used", fix)
     return Finding("ok", f"the CPU, with {torch.get_num_threads()} threads; the course needs no GPU")
-
-
-_CHECKS: dict[str, Callable[[], Finding]] = {
-    "environment": _environment,
-    "kernel": _kernel,
-    "font": _font,
-    "parser": _parser,
-    "ddparser": _ddparser,
-    "encoder": _encoder,
-    "data": _data,
-    "cache": _cache,
-    "device": _device,
-}

@@ -1,17 +1,27 @@
-"""Writing the marks: two tables and a summary for the instructor, and one page for each student."""
+"""Marking a class, and writing two tables and a summary for the instructor, and a page for each student."""
 
-import csv
-import io
 import re
-from collections.abc import Sequence
+import time
+from collections import Counter, defaultdict
+from collections.abc import Mapping, Sequence
+from concurrent.futures import ThreadPoolExecutor
+from dataclasses import dataclass, field, replace
 from pathlib import Path
+from tempfile import TemporaryDirectory
 
-from gcsa_lite.classroom.grading import Gradebook
-from gcsa_lite.classroom.marking import BY_HAND
-from gcsa_lite.classroom.submissions import FEEDBACK
-from gcsa_lite.classroom.summary import difficulties
-from gcsa_lite.resources import replacing, template
+from nbformat import NotebookNode
+from nbgrader.utils import is_solution
 
+from gcsa_lite.classroom.marking import BY_HAND, Mark, Marked, is_untouched, mark, unmarked
+from gcsa_lite.classroom.notebooks import defined_names, grade_id, graded_cells, read_masters, read_notebook
+from gcsa_lite.classroom.submissions import FEEDBACK, HandedIn, find_files, labels
+from gcsa_lite.errors import GcsaError, first_line, log
+from gcsa_lite.files.reports import write_csv
+from gcsa_lite.progress import progress
+from gcsa_lite.resources import replacing, template, write_whole
+
+_LEAST_SECONDS, _TIMES_THE_MASTER = 60, 5
+_MASTER_SECONDS = 3600
 # What a spreadsheet would run as a formula, or rewrite as a number, a date or a truth value.
 _NOT_TEXT = re.compile(
     r"[\s=+\-@'＝＋－＠].*|(?![1-9]\d{0,10}$)[\d\W]+(e[+-]?\d+)?|true|false"
@@ -20,20 +30,146 @@ _NOT_TEXT = re.compile(
 )
 
 
+@dataclass
+class Gradebook:
+    """`rows` is by student, and then by notebook. `unused` says, for each file that earned no row, why not."""
+
+    rows: dict[str, dict[str, Marked]]
+    ids: dict[str, str] = field(default_factory=dict)
+    unused: dict[str, str] = field(default_factory=dict)
+
+
+def grade_class(submissions: Path, source: Path, seconds: float | None = None, jobs: int = 2) -> Gradebook:
+    """Mark every student on each notebook that any of them handed in."""
+    masters = {name: master for name, master in read_masters(source).items() if graded_cells(master)}
+    if not masters:
+        raise GcsaError(f"no notebook in {source} has a graded cell")
+    with TemporaryDirectory() as scratch:
+        students, files = find_files(submissions, Path(scratch))
+        label_of = labels(students)
+        book = Gradebook({label: {} for label in label_of.values()}, {label_of[s]: s.id for s in students})
+        copies: dict[tuple[str, str], list[HandedIn]] = defaultdict(list)
+        for file in files:
+            if not file.student:
+                book.unused[file.place] = "it is in no student's folder, and its name is not Canvas's or Moodle's"
+            elif name := _recognised(file, masters):
+                copies[label_of[file.student], name].append(file)
+            else:
+                book.unused[file.place] = "it is none of the notebooks that are marked"
+        names = [name for name in masters if any(name == handed_in for _, handed_in in copies)]
+        if not names:
+            raise GcsaError(f"found no notebook to mark; expected files like {submissions / 'STUDENT' / min(masters)}")
+        strangers = [file for file in files if file.place in book.unused]
+        limits = {name: _try_master(masters[name], source / name, seconds) for name in names}
+        log.info("Running the students' code with your rights. This is no sandbox.")
+
+        def mark_row(row: tuple[str, str]) -> Marked:
+            student, name = row
+            if row not in copies:
+                strays = [file.name for file in strangers if file.student and label_of[file.student] == student]
+                return unmarked(masters[name], "; ".join(["missing file", *(f"{n} is not it" for n in strays[:5])]))
+            return _mark_best(copies[row], masters[name], source / name, limits[name], book.unused)
+
+        rows = [(student, name) for student in book.rows for name in names]
+        # The threads only wait. Students' code runs in the kernels' processes.
+        with ThreadPoolExecutor(jobs) as pool:
+            for (student, name), marked in zip(progress(rows, "marking"), pool.map(mark_row, rows), strict=True):
+                book.rows[student][Path(name).stem] = marked
+    return book
+
+
+def _recognised(file: HandedIn, masters: Mapping[str, NotebookNode]) -> str | None:
+    """By its cells. Its name settles a tie, and stands in where it has no exercise or cannot be read."""
+    named = [name for name in masters if re.search(rf"(?i)(^|[\W_]){re.escape(Path(name).stem)}[\W_].*", file.name)]
+    try:
+        cells = read_notebook(file.path).cells
+    except GcsaError:
+        return named[0] if named and ".ipynb" in file.name.lower() else None
+    signs = {sign for cell in cells for sign in (grade_id(cell), *defined_names(cell.source))}
+
+    def likeness(name: str) -> tuple[int, int, bool]:
+        answers = [cell for cell in masters[name].cells if is_solution(cell)]
+        exercises = sum(not signs.isdisjoint({grade_id(cell), *defined_names(cell.source)}) for cell in answers)
+        texts = {cell.source for cell in masters[name].cells}
+        return sum(cell.source in texts for cell in cells) + 2 * exercises, exercises, name in named
+
+    best = max(masters, key=likeness)
+    return best if likeness(best)[1] else next(iter(named), None)
+
+
+def _try_master(master: NotebookNode, path: Path, seconds: float | None) -> float:
+    """Return the time limit. A fault in the master or on this computer must not be charged to the class."""
+    started = time.monotonic()
+    for exercise in mark(master, master, path.parent, _MASTER_SECONDS).marks:
+        if exercise.score < exercise.points and exercise.comment != BY_HAND:
+            why = exercise.comment.partition("\n")[0]
+            raise GcsaError(f"nothing was marked, since the solutions in {path} fail their test {exercise.name}: {why}")
+    return seconds or max(_LEAST_SECONDS, _TIMES_THE_MASTER * (time.monotonic() - started))
+
+
+def _mark_best(
+    files: list[HandedIn], master: NotebookNode, path: Path, seconds: float, unused: dict[str, str]
+) -> Marked:
+    """Of several copies, the one that scores best counts."""
+    outcomes = [(_mark_file(file, master, path, seconds), file) for file in files]
+    marked, used = max(outcomes, key=lambda pair: (pair[0].score, any(mark.answer for mark in pair[0].marks)))
+    why = f"{used.name} is the same notebook, and scores as much or more"
+    unused |= {file.place: why for file in files if file != used}
+    return marked if used.name == path.name else replace(marked, notes=[*marked.notes, f"read from {used.name}"])
+
+
+def _mark_file(file: HandedIn, master: NotebookNode, path: Path, seconds: float) -> Marked:
+    try:
+        submission = read_notebook(file.path)
+        if is_untouched(submission, master):
+            return unmarked(master, "blank: the handout is unchanged")
+        return mark(submission, master, path.parent, seconds)
+    except Exception as error:  # whatever one file holds, the rest of the class is still marked
+        # The status also goes to the student, who has no use for the instructor's paths.
+        return unmarked(master, f"corrupt or unreadable file ({first_line(error).replace(str(file.path), file.name)})")
+
+
+@dataclass(frozen=True)
+class Difficulty:
+    """Of the students whose notebook was run, `failed` lost marks here, and `times` of them were told `message`."""
+
+    notebook: str
+    exercise: str
+    failed: int
+    students: int
+    message: str
+    times: int
+
+
+def difficulties(gradebook: Gradebook) -> list[Difficulty]:
+    """The exercises that most students failed come first."""
+    marks: dict[tuple[str, str], list[Mark]] = defaultdict(list)
+    for notebooks in gradebook.rows.values():
+        for notebook, marked in notebooks.items():
+            for attempt in marked.marks:
+                if attempt.comment not in ("not run", BY_HAND):
+                    marks[notebook, attempt.name].append(attempt)
+    rows = []
+    for (notebook, exercise), attempts in marks.items():
+        messages = Counter(mark.comment.partition("\n")[0] for mark in attempts if mark.score < mark.points)
+        message, times = messages.most_common(1)[0] if messages else ("", 0)
+        rows.append(Difficulty(notebook, exercise, messages.total(), len(attempts), message, times))
+    return sorted(rows, key=lambda row: -row.failed / row.students)
+
+
 def write_gradebook(gradebook: Gradebook, out: Path) -> list[Path]:
     """Return what was written: `out`, and three more beside it."""
-    by_exercise, summary, pages = (
-        out.with_name(out.stem + end) for end in ("-by-exercise.csv", "-summary.html", FEEDBACK)
-    )
+    endings = ("-by-exercise.csv", "-summary.html", FEEDBACK)
+    by_exercise, summary, pages = (out.with_name(out.stem + ending) for ending in endings)
     _write_table(out, _by_notebook(gradebook))
     _write_table(by_exercise, _by_exercise(gradebook))
-    _write(summary, template("summary.html").render(difficulties=difficulties(gradebook), unused=gradebook.unused))
+    write_whole(summary, template("summary.html").render(difficulties=difficulties(gradebook), unused=gradebook.unused))
     for page in pages.glob("*.html"):
         # Only pages of ours are removed, since the instructor may keep others there.
         if b"<title>Feedback for " in page.read_bytes()[:200]:
             page.unlink()
     for student, notebooks in gradebook.rows.items():
-        _write(pages / f"{student}.html", template("feedback.html").render(student=student, notebooks=notebooks))
+        write_whole(pages / f"{student}.html", template("feedback.html").render(student=student, notebooks=notebooks))
     return [out, by_exercise, summary, pages]
 
 
@@ -41,9 +177,8 @@ def _by_notebook(gradebook: Gradebook) -> list[list[str]]:
     table = [["student", "notebook", "score", "max_score", "status"]]
     for student, notebooks in gradebook.rows.items():
         for name, row in notebooks.items():
-            table.append(
-                [_as_text(student), _as_text(name), f"{row.score:g}", f"{row.max_score:g}", _as_text(row.status)]
-            )
+            scores = f"{row.score:g}", f"{row.max_score:g}"
+            table.append([_as_text(student), _as_text(name), *scores, _as_text(row.status)])
     return table
 
 
@@ -62,15 +197,10 @@ def _by_exercise(gradebook: Gradebook) -> list[list[str]]:
 
 
 def _write_table(path: Path, rows: Sequence[Sequence[str]]) -> None:
-    csv.writer(table := io.StringIO()).writerows(rows)
     # Excel needs the byte-order mark to show Chinese. Other readers may trip on it, so it comes only then.
-    _write(path, table.getvalue(), "utf-8" if table.getvalue().isascii() else "utf-8-sig")
-
-
-def _write(path: Path, text: str, encoding: str = "utf-8") -> None:
-    # A folder from a zip file can have a name that is not valid Unicode.
-    with replacing(path) as draft:
-        draft.write_bytes(text.encode(encoding, errors="backslashreplace"))
+    encoding = "utf-8" if "".join(map("".join, rows)).isascii() else "utf-8-sig"
+    with replacing(path) as draft, draft.open("wb") as file:
+        write_csv(rows, file, encoding, guard=str)  # the names are guarded already
 
 
 def _as_text(name: str) -> str:

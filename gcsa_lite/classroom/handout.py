@@ -1,76 +1,41 @@
-"""Making the students' copies from master notebooks in nbgrader's format."""
+"""The course for its readers: a student's own copy, JupyterLab on it, and a site that needs no network."""
 
-import logging
+import json
+import os
 import shutil
+import subprocess
+import sys
+import sysconfig
+import tomllib
 from copy import deepcopy
 from pathlib import Path
+from tempfile import TemporaryDirectory
+from typing import Any
 
 import nbformat
+from docutils import nodes
+from latex2mathml.converter import convert
 from nbformat import NotebookNode
 from nbformat.v4 import new_code_cell, new_markdown_cell, new_notebook
-from nbgrader.nbgraderformat import MetadataValidator, SchemaTooNewError, SchemaTooOldError
-from nbgrader.preprocessors import ClearHiddenTests, ClearOutput, ClearSolutions, ComputeChecksums, LockCells
+from nbgrader.utils import is_grade, is_solution
 
-from gcsa_lite.charsets import read_text
-from gcsa_lite.classroom.cells import SET_UP, SKIP
-from gcsa_lite.classroom.cloud import set_up_cell
-from gcsa_lite.errors import GcsaError, first_line
-from gcsa_lite.resources import DOCS, NOTEBOOKS, replacing, template
+from gcsa_lite.classroom.notebooks import SET_UP, SKIP, read_masters, remove_widgets, student_copy, tags_of, title_of
+from gcsa_lite.errors import GcsaError, log
+from gcsa_lite.resources import DOCS, NOTEBOOKS, replacing, template, write_whole
 
 # Only this folder travels with the notebooks, since others may hold solutions or marks.
 FILES = "files"
 START = "00_start.ipynb"
-# nbgrader's own stub raises, which would stop Run All.
-_STUB = "pass  # Replace this line with your code."
-
-log = logging.getLogger(__name__)
-
-
-def read_notebook(path: Path) -> NotebookNode:
-    text = read_text(path)
-    try:
-        notebook = nbformat.convert(nbformat.reader.reads(text), 4)
-        for cell in notebook.cells:
-            if not (isinstance(cell.source, str) and isinstance(cell.metadata, dict) and cell.cell_type):
-                raise ValueError("a cell is malformed")
-    except Exception as error:  # nbformat raises whatever a damaged file happens to cause
-        raise GcsaError(f"{path} is not a valid notebook: {first_line(error)[:80]}") from error
-    return notebook
-
-
-def read_masters(source: Path) -> dict[str, NotebookNode]:
-    """The notebooks of a folder by file name, each known to give a handout."""
-    paths = sorted(path for path in source.glob("*.ipynb") if not path.name.startswith("."))
-    if not paths:
-        raise GcsaError(f"there are no notebooks in {source}")
-    masters = {path.name: read_notebook(path) for path in paths}
-    for name, master in masters.items():
-        try:
-            MetadataValidator().validate_nb(master)
-            student_copy(master)
-        except (nbformat.ValidationError, SchemaTooOldError, SchemaTooNewError, RuntimeError, ValueError) as error:
-            raise GcsaError(f"{source / name}: {first_line(error)}") from error
-    return masters
-
-
-def student_copy(master: NotebookNode) -> NotebookNode:
-    """With no solutions, hidden tests or outputs."""
-    notebook = deepcopy(master)
-    notebook.metadata.pop("widgets", None)
-    steps = (LockCells(), ClearSolutions(code_stub={"python": _STUB}), ClearHiddenTests(), ClearOutput())
-    for step in (*steps, ComputeChecksums()):
-        # What they log, they raise too.
-        step.log = logging.Logger("unheard", logging.CRITICAL)
-        notebook, _ = step.preprocess(notebook, {})
-    for cell in notebook.cells:
-        if cell.cell_type == "markdown":
-            cell.source = cell.source.replace("](../docs/", "](docs/")  # a copy has the manual inside it
-    return notebook
-
-
-def title_of(notebook: NotebookNode) -> str:
-    headings = (cell.source for cell in notebook.cells if cell.cell_type == "markdown" and cell.source[:2] == "# ")
-    return next(headings, "")[2:].partition("\n")[0]
+# Long lines wrap, and a link to a doc opens it as a page and not as its source. Students may change both.
+_SETTINGS = {
+    "notebook-extension/tracker": {"codeCellConfig": {"lineWrap": True}},
+    "docmanager-extension/plugin": {"defaultViewers": {"markdown": "Markdown Preview"}},
+    "apputils-extension/notification": {"fetchNews": "false", "checkForUpdates": False},
+}
+NUMBERED = "[0-9][0-9]_*"
+# The theme links each page to the next, and papermill's parameters are no part of a lesson.
+_LEFT_OUT = {"injected-parameters", "next-link"}
+_FOLD = '<details class="solution"><summary>Solution</summary>'
 
 
 def write_handout(source: Path, out: Path, cloud_source: str | None = None) -> None:
@@ -85,7 +50,8 @@ def write_handout(source: Path, out: Path, cloud_source: str | None = None) -> N
     for name in masters.keys() - kept:
         notebook = student_copy(masters[name])
         if cloud_source:
-            notebook.cells.insert(0, new_code_cell(set_up_cell(cloud_source), metadata={"tags": [SKIP, SET_UP]}))
+            set_up = template("set_up_cell.txt").render(source=repr(cloud_source))
+            notebook.cells.insert(0, new_code_cell(set_up, metadata={"tags": [SKIP, SET_UP]}))
         with replacing(out / name) as draft:
             nbformat.write(notebook, draft)
     copy_files(source, out)
@@ -110,3 +76,95 @@ def copy_files(source: Path, out: Path) -> None:
 def _copy_if_new(original: str, copy: str) -> None:
     if not Path(copy).exists():
         shutil.copyfile(original, copy)
+
+
+def open_lab(folder: Path, options: list[str]) -> int:
+    write_handout(NOTEBOOKS, folder)
+    settings = folder.resolve() / ".lab"
+    for plugin, values in _SETTINGS.items():
+        if not (path := settings / "@jupyterlab" / f"{plugin}.jupyterlab-settings").exists():
+            write_whole(path, json.dumps(values))
+    environment = os.environ | {
+        "PATH": os.pathsep.join([sysconfig.get_path("scripts"), os.environ.get("PATH", "")]),
+        "JUPYTERLAB_SETTINGS_DIR": str(settings),
+        "JUPYTERLAB_WORKSPACES_DIR": str(settings / "workspaces"),
+    }
+    command = [sys.executable, "-m", "jupyterlab", f"--ServerApp.root_dir={folder}"]
+    command.append(f"--LabApp.default_url=/lab/tree/{START}")
+    if os.name != "nt":
+        # A login shell would set PATH afresh, and lose `gcsa`.
+        command.append(f"--ServerApp.terminado_settings={ {'shell_command': [os.environ.get('SHELL', 'sh')]} }")
+    with subprocess.Popen([*command, *options], env=environment) as server:
+        while True:
+            try:
+                return server.wait()
+            except KeyboardInterrupt:
+                continue  # the server got it too, and asks whether to stop
+
+
+def write_site(out: Path) -> None:
+    """A page for each executed notebook in `out`, with the contents, the manual and a search."""
+    with TemporaryDirectory() as scratch:
+        source, built, chapters, profiles = Path(scratch, "source"), Path(scratch, "html"), [], set()
+        shutil.copytree(DOCS, source / "docs")
+        for path in sorted(out.glob(f"{NUMBERED}.ipynb")):
+            notebook = nbformat.read(path, as_version=4)
+            finished = all(cell.metadata.get("papermill", {}).get("status") == "completed" for cell in notebook.cells)
+            profiles.add(notebook.metadata.get("papermill", {}).get("parameters", {}).get("profile"))
+            nbformat.write(for_readers(notebook, path.stem), source / path.name)
+            chapters.append((path.stem, finished))
+        contents = template("contents.md").render(chapters=chapters, profiles=sorted(filter(None, profiles)))
+        write_whole(source / "index.md", contents)
+        write_whole(source / "conf.py", f"globals().update({tomllib.loads(template('sphinx.toml').render())})")
+        write_whole(source / "_static" / "site.css", template("site.css").render())
+        command = [sys.executable, "-m", "sphinx", "-q", "-d", str(Path(scratch, "trees")), str(source), str(built)]
+        if (done := subprocess.run(command, capture_output=True, encoding="utf-8", errors="replace")).returncode:
+            raise GcsaError(f"the notebooks are in {out}, but their pages could not be built: {done.stderr[-500:]}")
+        shutil.copytree(built, out, dirs_exist_ok=True)
+
+
+def for_readers(executed: NotebookNode, name: str) -> NotebookNode:
+    """As the handout, but with the lesson's outputs, and each solution folded under its question."""
+    notebook = deepcopy(executed)
+    remove_widgets(notebook)
+    cells = [] if title_of(notebook) else [new_markdown_cell(f"# {name}")]
+    for cell, blank in zip(notebook.cells, student_copy(notebook).cells, strict=True):
+        if not _LEFT_OUT.isdisjoint(tags_of(cell)):
+            continue
+        if is_solution(cell):
+            cells += [blank, _folded(cell)] if cell.cell_type == "code" else [_folded(cell)]
+        elif cell.cell_type != "code":
+            cells.append(blank)
+        elif is_grade(cell):
+            # Under the fold, a check would look like the solution itself.
+            cells.insert(-1 if cells and cells[-1].source.startswith(_FOLD) else len(cells), blank)
+        else:
+            cell.outputs = [_with_alt_text(output) for output in cell.outputs if output.get("name") != "stderr"]
+            cells.append(cell)
+    notebook.cells = cells
+    return notebook
+
+
+def _folded(solution: NotebookNode) -> NotebookNode:
+    text = "\n".join(line for line in solution.source.splitlines() if not line.strip().endswith(" SOLUTION"))
+    body = f"````python\n{text}\n````" if solution.cell_type == "code" else text
+    return new_markdown_cell(f"{_FOLD}\n\n{body}\n\n</details>")
+
+
+def _with_alt_text(output: NotebookNode) -> NotebookNode:
+    """The course's style gives each figure a description as its plain text."""
+    if "image/png" in output.get("data", {}):
+        image = template("figure.html").render(png=output.data["image/png"], alt=output.data.get("text/plain", ""))
+        output.data = {"text/html": image}
+    return output
+
+
+def _write_math(writer: Any, node: nodes.math | nodes.math_block) -> None:
+    mathml = convert(node.astext(), display="inline" if isinstance(node, nodes.math) else "block")
+    writer.body.append(mathml if isinstance(node, nodes.math) else f'<div class="equation">{mathml}</div>')
+    raise nodes.SkipNode
+
+
+def setup(app: Any) -> None:
+    """Sphinx calls this, since the module is among its extensions."""
+    app.add_html_math_renderer("mathml", (_write_math, None), (_write_math, None))

@@ -4,13 +4,13 @@ import ast
 import linecache
 import os
 import sys
-import time
 import traceback
 from itertools import count
-from threading import Thread
 from typing import Any
 
 import psutil
+
+from gcsa_lite.progress import MemoryWatcher
 
 _numbers = count(1)
 
@@ -24,18 +24,10 @@ def prepare(shell: Any) -> None:
     sys.stdout = sys.stderr = open(os.devnull, "w", encoding="utf-8", errors="replace")  # noqa: PTH123, SIM115
     # IPython's own would end the kernel only after the cell, and the next cell would get the blame.
     shell.user_ns["exit"] = shell.user_ns["quit"] = sys.exit
-    Thread(target=_guard_memory, args=[shell], daemon=True).start()
-
-
-def _guard_memory(shell: Any) -> None:
-    """End the kernel, sooner than the whole computer, if one cell takes a great deal."""
-    process, most = psutil.Process(), max(2e9, psutil.virtual_memory().total / 4)
-    while True:
-        cell, at_its_start = shell.execution_count, process.memory_info().rss
-        while shell.execution_count == cell:
-            time.sleep(0.05)
-            if process.memory_info().rss - at_its_start > most:
-                os._exit(1)
+    # End the kernel, sooner than the whole computer, if one cell takes a great deal.
+    memory = MemoryWatcher()
+    shell.events.register("pre_execute", lambda: setattr(memory, "baseline", 0))
+    memory.start(0.05, exit_above=max(2e9, psutil.virtual_memory().total / 4))
 
 
 def run_students_cell(shell: Any, source: str) -> None:

@@ -9,11 +9,10 @@ from pathlib import Path
 from nbformat import NotebookNode
 from nbgrader.utils import determine_grade, is_grade, is_solution, is_task
 
-from gcsa_lite.classroom.cells import SET_UP, grade_id, graded_cells, points_of, tags_of
-from gcsa_lite.classroom.handout import student_copy
 from gcsa_lite.classroom.in_kernel import CellFault
-from gcsa_lite.classroom.planning import Plan, Step, code_in_markdown, plan_marking
-from gcsa_lite.classroom.running import Outputs, Runner
+from gcsa_lite.classroom.kernels import MarkingKernel, Outputs
+from gcsa_lite.classroom.notebooks import SET_UP, grade_id, graded_cells, points_of, student_copy, tags_of
+from gcsa_lite.classroom.plan import Plan, Step, code_in_markdown, plan_marking
 from gcsa_lite.course.watching import EndlessLoop, WrongAnswer
 
 BY_HAND = "to be marked by hand"
@@ -51,9 +50,8 @@ class Marked:
 
 
 def unmarked(master: NotebookNode, why: str) -> Marked:
-    return Marked(
-        [Mark(str(grade_id(cell)), 0, points_of(cell), "not run", "") for cell in graded_cells(master)], [why]
-    )
+    marks = [Mark(str(grade_id(cell)), 0, points_of(cell), "not run", "") for cell in graded_cells(master)]
+    return Marked(marks, [why])
 
 
 def is_untouched(submission: NotebookNode, master: NotebookNode) -> bool:
@@ -65,8 +63,8 @@ def is_untouched(submission: NotebookNode, master: NotebookNode) -> bool:
 
 
 def mark(submission: NotebookNode, master: NotebookNode, masters: Path, seconds: float) -> Marked:
-    plan, runner = plan_marking(submission, master), Runner(masters, seconds)
-    tests = _Tests(master, plan, runner)
+    plan, kernel = plan_marking(submission, master), MarkingKernel(masters, seconds)
+    tests = _Tests(master, plan, kernel)
     marks, notes, answers, last_answers = [], [], list[str](), list[str]()
     for cell in master.cells:
         if (name := str(grade_id(cell))) in plan.absent:
@@ -87,7 +85,7 @@ def mark(submission: NotebookNode, master: NotebookNode, masters: Path, seconds:
     if absent := [str(grade_id(cell)) for cell in graded_cells(master) if grade_id(cell) in plan.absent]:
         notes.append(f"from an earlier handout, which lacks {', '.join(absent)}")
     test_of = {step.source: step.test for step in plan.steps}
-    for source, why in runner.stopped.items():
+    for source, why in kernel.stopped.items():
         first_line = source.strip().partition("\n")[0][:40]
         place = f"the test {test_of[source]}" if test_of[source] else f"the cell that begins: {first_line}"
         notes.insert(0, f"{why}, in {place}")
@@ -101,8 +99,8 @@ class _Tests:
     with the lesson and the answers alone, since another cell may have spoilt a name.
     """
 
-    def __init__(self, master: NotebookNode, plan: Plan, runner: Runner) -> None:
-        self._cells, self._runner = {str(grade_id(cell)): cell for cell in graded_cells(master)}, runner
+    def __init__(self, master: NotebookNode, plan: Plan, kernel: MarkingKernel) -> None:
+        self._cells, self._kernel = {str(grade_id(cell)): cell for cell in graded_cells(master)}, kernel
         self._comments: dict[str, str] = {}
         self._cell_faults: dict[str, str] = {}
         self.scores: dict[str, float] = {}
@@ -115,10 +113,10 @@ class _Tests:
 
     def _is_settled(self, test: Step) -> bool:
         is_right = self.scores.get(str(test.test)) == points_of(self._cells[str(test.test)])
-        return is_right or test.source in self._runner.stopped
+        return is_right or test.source in self._kernel.stopped
 
     def _run(self, steps: Sequence[Step], again: Sequence[Step] = ()) -> None:
-        for step, outputs in self._runner.run([*steps, *again]):
+        for step, outputs in self._kernel.run([*steps, *again]):
             errors = [output for output in outputs if output.output_type == "error"]
             if step.test:
                 self._record(step.test, outputs, errors)
@@ -139,7 +137,7 @@ class _Tests:
             self.endless.add(name)
 
     def why(self, test: NotebookNode, answers: Sequence[str]) -> str:
-        stopped, comment = self._runner.stopped, self._comments.get(str(grade_id(test)), "")
+        stopped, comment = self._kernel.stopped, self._comments.get(str(grade_id(test)), "")
         for source in (*answers, test.source):
             if why := stopped.get(source):
                 doing = "the test called your answer" if source == test.source else "your cell ran"

@@ -10,7 +10,7 @@ from tempfile import mkstemp
 from zipfile import BadZipFile, ZipFile, ZipInfo
 
 from gcsa_lite.charsets import encoding_of
-from gcsa_lite.errors import GcsaError
+from gcsa_lite.errors import GcsaError, explained
 
 FEEDBACK = "-feedback"
 MOST_BYTES, MOST_DEPTH = 200_000_000, 3
@@ -44,10 +44,10 @@ def find_files(submissions: Path, scratch: Path) -> tuple[list[Student], list[Ha
         paths = ((path.relative_to(submissions).parts, path) for path in sorted(submissions.rglob("*")))
         files = [file for parts, path in paths if path.is_file() for file in _unpacked(parts, path, scratch)]
     elif submissions.is_file():
-        try:
+        with explained(
+            f"{submissions} is neither a folder nor a zip that can be read", BadZipFile, RuntimeError, zlib.error
+        ):
             folders, files = [], list(_members((), submissions, scratch, 1))
-        except (BadZipFile, RuntimeError, zlib.error) as error:
-            raise GcsaError(f"{submissions} is neither a folder nor a zip that can be read: {error}") from error
     else:
         raise GcsaError(f"there is no folder or zip of submissions at {submissions}")
     wrapping = int(submissions.is_file() and _are_wrapped([parts for parts, _ in files]))

@@ -1,18 +1,15 @@
 """The subcommands that run, hand out and mark the course."""
 
-import logging
 from pathlib import Path
 from typing import Annotated
 
 import typer
 from typer import Argument, Option
 
-from gcsa_lite.cli.options import Device, Encoder, Parser, Source
-from gcsa_lite.errors import GcsaError
+from gcsa_lite import resources
+from gcsa_lite.cli import Device, Encoder, Parser, Source, app
+from gcsa_lite.errors import GcsaError, log
 from gcsa_lite.resources import DEFAULT_ENCODER, NOTEBOOKS, check_writable, data_dir
-
-app = typer.Typer()
-log = logging.getLogger(__name__)
 
 
 @app.command()
@@ -26,10 +23,9 @@ def run(
     encoder: Encoder = DEFAULT_ENCODER,
 ) -> None:
     """Execute the course's notebooks, and save them with a site of their pages."""
-    from gcsa_lite.classroom.run_record import recording
-    from gcsa_lite.classroom.runner import choose_notebooks, run_notebooks
-    from gcsa_lite.experiment.profiles import fetch_study_data, get_profile
+    from gcsa_lite.classroom.execution import choose_notebooks, recording, run_notebooks
     from gcsa_lite.text.parsing import load_parser
+    from gcsa_lite.training.datasets import fetch_study_data, get_profile
 
     # A mistyped name should fail now, and not some notebooks later.
     sizes, notebooks = get_profile(profile), choose_notebooks(numbers or [])
@@ -51,11 +47,9 @@ def fetch(
     ] = None,
 ) -> None:
     """Download the encoder and the public data sets. After an interruption, the same command resumes."""
-    from gcsa_lite import downloads
-
-    sources = downloads.manifest()
+    sources = resources.manifest()
     for name in names or sources:
-        folder = downloads.fetch(name)
+        folder = resources.fetch(name)
         log.info("%s: %s. Licence: %s.", folder, sources[name]["credit"], sources[name]["licence"])
     log.info("For a computer with no network, copy %s there, and set GCSA_DATA_DIR to the copy.", data_dir())
 
@@ -93,7 +87,7 @@ def lab(
     context: typer.Context, out: Annotated[Path, Option(help="The folder of your copy.")] = Path("my-course")
 ) -> None:
     """Open JupyterLab on your own copy of the course. Any other option goes to JupyterLab."""
-    from gcsa_lite.classroom.lab import open_lab
+    from gcsa_lite.classroom.handout import open_lab
 
     raise typer.Exit(open_lab(out, context.args))
 
@@ -111,14 +105,12 @@ def grade(
     jobs: Annotated[int, Option(min=1, help="How many notebooks run at once.")] = 2,
 ) -> None:
     """Mark students' notebooks. This runs their code with your rights, and is no sandbox."""
-    from gcsa_lite.classroom import grading
-    from gcsa_lite.classroom.gradebook import write_gradebook
-    from gcsa_lite.classroom.summary import difficulties
+    from gcsa_lite.classroom.gradebook import difficulties, grade_class, write_gradebook
 
     if out.is_dir():
         raise GcsaError(f"{out} is a folder; give --out a file name, such as grades.csv")
     check_writable(out.parent)
-    gradebook = grading.grade(submissions, source or NOTEBOOKS, timeout, jobs)
+    gradebook = grade_class(submissions, source or NOTEBOOKS, timeout, jobs)
     written = write_gradebook(gradebook, out)
     # Students wrote some of this, so its control codes are shown and not obeyed.
     for place, why in sorted(gradebook.unused.items()):

@@ -1,103 +1,87 @@
 """The subcommands that train a detector and use it."""
 
-import logging
 import sys
 from collections.abc import Callable
 from contextlib import AbstractContextManager, nullcontext
+from functools import partial
 from itertools import chain
 from pathlib import Path
-from typing import Annotated, BinaryIO, Literal
+from typing import Annotated, Any, BinaryIO, Literal
 
 import typer
 from typer import Argument, Option
 
+from gcsa_lite import cli
 from gcsa_lite.charsets import STDIN
-from gcsa_lite.cli import options
-from gcsa_lite.detector import Detector
-from gcsa_lite.errors import GcsaError
-from gcsa_lite.files.bad_rows import BadRows
-from gcsa_lite.files.reports import on_one_line, write_lines
-from gcsa_lite.files.review_sheets import write_csv
+from gcsa_lite.errors import GcsaError, log
+from gcsa_lite.files.reports import on_one_line, write_csv, write_lines
+from gcsa_lite.files.tables import BadRows
 from gcsa_lite.files.texts import stream_rows
 from gcsa_lite.files.word_lists import read_entries, read_lexicon, starter_lexicon
-from gcsa_lite.moderation import evaluating, reviewing, scorecards, suggesting, training
+from gcsa_lite.moderation import evaluation, learning, reviewing, suggestions
+from gcsa_lite.moderation.detector import Detector
 from gcsa_lite.resources import DEFAULT_ENCODER
-from gcsa_lite.text.lexicon import with_entries
-
-app = typer.Typer()
-log = logging.getLogger(__name__)
+from gcsa_lite.text.words import with_entries
 
 _FILES = "JSON, CSV, TSV, .xlsx, one text a line, or a folder. - is stdin."
 
 
-@app.command()
+@cli.app.command()
 def train(
+    context: typer.Context,
     data: Annotated[str, Option(help="sample, toxirewrite, or a file of texts with spans, labels or neither.")],
     out: Annotated[Path, Option(help="The model folder to write.")],
-    lexicon: options.LexiconFile = None,
-    column: options.Column = None,
-    label_column: options.LabelColumn = None,
-    method: Annotated[str, Option(help="auto, two-views, gcsa, gcsa-paper, fss-gcn, tpc-gcn or linear.")] = "auto",
+    lexicon: cli.LexiconFile = None,
+    column: cli.Column = None,
+    label_column: cli.LabelColumn = None,
+    method: Annotated[str, Option(help="auto, two-views, or a network, such as gcsa or gcsa-sigmoid.")] = "auto",
     dev: Annotated[Path | None, Option(help="Labelled texts on which to choose the threshold.")] = None,
-    encoding: options.Encoding = None,
-    lexicon_encoding: options.LexiconEncoding = None,
-    graphemes: options.Graphemes = False,
+    encoding: cli.Encoding = None,
+    lexicon_encoding: cli.LexiconEncoding = None,
+    graphemes: cli.Graphemes = False,
     seed: Annotated[int, Option(min=0, max=2**32 - 1)] = 0,
     epochs: Annotated[int, Option(min=1, help="The most epochs that a network is given.")] = 30,
     frozen: Annotated[bool, Option("--frozen", help="No effect: the encoder is always frozen.")] = False,
-    device: options.Device = "auto",
-    parser: options.Parser = "auto",
-    encoder: options.Encoder = DEFAULT_ENCODER,
+    device: cli.Device = "auto",
+    parser: cli.Parser = "auto",
+    encoder: cli.Encoder = DEFAULT_ENCODER,
 ) -> None:
     """Train a detector, and save it as a model folder. After an interruption, the same command resumes."""
-    training.train(
-        data,
-        out,
-        read_lexicon(lexicon, lexicon_encoding) if lexicon else None,
-        column=column,
-        label_column=label_column,
-        encoding=encoding,
-        graphemes=graphemes,
-        dev=dev,
-        method=method,
-        seed=seed,
-        epochs=epochs,
-        encoder=encoder,
-        parser=parser,
-        device=device,
-    )
+    passed_on = {name: value for name, value in context.params.items() if name not in ("frozen", "lexicon_encoding")}
+    learning.train(**passed_on | {"lexicon": read_lexicon(lexicon, lexicon_encoding) if lexicon else None})
     from accelerate import PartialState
 
     PartialState().destroy_process_group()
 
 
-@app.command()
+@cli.app.command()
 def detect(
+    context: typer.Context,
     file: Annotated[Path, Argument(help=_FILES)] = STDIN,
-    model: options.ModelFolder = None,
-    lexicon: options.LexiconFile = None,
-    add_lexicon: options.AddedLexicon = None,
-    allow: options.AllowFile = None,
-    threshold: options.Threshold = None,
-    pinyin: options.Pinyin = False,
+    model: cli.ModelFolder = None,
+    lexicon: cli.LexiconFile = None,
+    add_lexicon: cli.AddedLexicon = None,
+    allow: cli.AllowFile = None,
+    threshold: cli.Threshold = None,
+    pinyin: cli.Pinyin = False,
     format_: Annotated[
         Literal["jsonl", "mask", "html", "csv", "xlsx"] | None,
         Option("--format", help="csv and xlsx are review sheets. Default: by the ending of --out, or else jsonl."),
     ] = None,
-    out: options.OutFile = None,
-    column: options.Column = None,
-    encoding: options.Encoding = None,
-    lexicon_encoding: options.LexiconEncoding = None,
+    out: cli.OutFile = None,
+    column: cli.Column = None,
+    encoding: cli.Encoding = None,
+    lexicon_encoding: cli.LexiconEncoding = None,
     skip_bad_rows: Annotated[bool, Option("--skip-bad-rows", help="Go on past rows that cannot be read.")] = False,
-    device: options.Device = "auto",
-    parser: options.Parser = "auto",
+    device: cli.Device = "auto",
+    parser: cli.Parser = "auto",
 ) -> None:
     """Print the sensitive spans of each text, or write a sheet for a person to review."""
     form = _format(format_, out, ("jsonl", "html", *reviewing.SHEETS))
     if form == "xlsx" and not out and sys.stdout.isatty():
         raise GcsaError("an Excel sheet cannot be printed; add --out review.xlsx")
     output = _output(out, file, lexicon, add_lexicon, allow)
-    load = _detector(model, lexicon, add_lexicon, allow, threshold, pinyin, lexicon_encoding, parser, device)
+    load = _detector(context.params)
     bad_rows = BadRows(skip_bad_rows, advice="; --skip-bad-rows goes on past such rows")
     batches = stream_rows(file, column, encoding, bad_rows)
     # A file that cannot be read should fail before a model is loaded, and before anything is printed.
@@ -111,87 +95,78 @@ def detect(
         log.warning("Rows skipped, as they could not be read: %d", bad_rows.count)
 
 
-@app.command()
+@cli.app.command()
 def suggest(
+    context: typer.Context,
     file: Annotated[Path, Argument(help=_FILES)],
     model: Annotated[Path, Option(help="A folder from gcsa train.")],
     top: Annotated[int, Option(min=1, help="The most entries to list.")] = 50,
-    add_lexicon: options.AddedLexicon = None,
-    allow: options.AllowFile = None,
-    threshold: options.Threshold = None,
-    out: options.OutFile = None,
-    column: options.Column = None,
-    label_column: options.LabelColumn = None,
-    encoding: options.Encoding = None,
-    lexicon_encoding: options.LexiconEncoding = None,
-    device: options.Device = "auto",
-    parser: options.Parser = "auto",
+    add_lexicon: cli.AddedLexicon = None,
+    allow: cli.AllowFile = None,
+    threshold: cli.Threshold = None,
+    out: cli.OutFile = None,
+    column: cli.Column = None,
+    label_column: cli.LabelColumn = None,
+    encoding: cli.Encoding = None,
+    lexicon_encoding: cli.LexiconEncoding = None,
+    device: cli.Device = "auto",
+    parser: cli.Parser = "auto",
 ) -> None:
     """Print words that the model's lexicon lacks, as CSV that can be given back as a lexicon."""
     output = _output(out, file, add_lexicon, allow)
-    detector = _detector(model, None, add_lexicon, allow, threshold, False, lexicon_encoding, parser, device)()
-    found = suggesting.suggest(detector, file, top, column=column, label_column=label_column, encoding=encoding)
+    detector = _detector(context.params)()
+    found = suggestions.suggest(detector, file, top, column=column, label_column=label_column, encoding=encoding)
     rows = [(entry, score, texts, on_one_line(example)[:200]) for entry, score, texts, example in found]
     with output as stream:
         write_csv([("entry", "score", "texts", "example"), *rows], stream, "utf-8-sig" if out else "utf-8")
 
 
-@app.command()
+@cli.app.command()
 def evaluate(
+    context: typer.Context,
     file: Annotated[Path, Argument(help="Texts with spans or labels, as gcsa train reads them.")],
-    model: options.ModelFolder = None,
-    lexicon: options.LexiconFile = None,
-    add_lexicon: options.AddedLexicon = None,
-    allow: options.AllowFile = None,
-    threshold: options.Threshold = None,
-    pinyin: options.Pinyin = False,
+    model: cli.ModelFolder = None,
+    lexicon: cli.LexiconFile = None,
+    add_lexicon: cli.AddedLexicon = None,
+    allow: cli.AllowFile = None,
+    threshold: cli.Threshold = None,
+    pinyin: cli.Pinyin = False,
     format_: Annotated[
         Literal["text", "json", "html"] | None,
         Option("--format", help="Default: by the ending of --out, or else text."),
     ] = None,
-    out: options.OutFile = None,
-    column: options.Column = None,
-    label_column: options.LabelColumn = None,
-    encoding: options.Encoding = None,
-    lexicon_encoding: options.LexiconEncoding = None,
-    graphemes: options.Graphemes = False,
-    device: options.Device = "auto",
-    parser: options.Parser = "auto",
+    out: cli.OutFile = None,
+    column: cli.Column = None,
+    label_column: cli.LabelColumn = None,
+    encoding: cli.Encoding = None,
+    lexicon_encoding: cli.LexiconEncoding = None,
+    graphemes: cli.Graphemes = False,
+    device: cli.Device = "auto",
+    parser: cli.Parser = "auto",
 ) -> None:
     """Measure a detector on your own labels: its rates, what other thresholds give, and its worst errors."""
-    forms = {"text": scorecards.as_text, "json": scorecards.as_one_object, "html": scorecards.as_page}
-    form, output = _format(format_, out, tuple(forms)), _output(out, file, lexicon, add_lexicon, allow)
-    detector = _detector(model, lexicon, add_lexicon, allow, threshold, pinyin, lexicon_encoding, parser, device)()
-    evaluation = evaluating.evaluate(
+    form, output = _format(format_, out, ("text", "json", "html")), _output(out, file, lexicon, add_lexicon, allow)
+    detector = _detector(context.params)()
+    result = evaluation.evaluate(
         detector, file, column=column, label_column=label_column, encoding=encoding, graphemes=graphemes
     )
     with output as stream:
-        write_lines([forms[form](evaluation)], stream)
+        write_lines([evaluation.render(result, form)], stream)
 
 
-def _detector(
-    model: Path | None,
-    lexicon: Path | None,
-    add_lexicon: Path | None,
-    allow: Path | None,
-    threshold: float | None,
-    pinyin: bool,
-    encoding: str | None,
-    parser: str,
-    device: str,
-) -> Callable[[], Detector]:
-    """The options are checked and the lists are read now. The slow part waits until the result is called."""
+def _detector(options: dict[str, Any]) -> Callable[[], Detector]:
+    """A command's options are checked and its lists are read now. The slow part waits until the result is called."""
+    model, encoding, pinyin = options["model"], options["lexicon_encoding"], options.get("pinyin", False)
     if pinyin and model:
         raise GcsaError("--pinyin is for lookup alone; a model always weighs how a word sounds")
-    if threshold is not None and not model:
+    if options["threshold"] is not None and not model:
         raise GcsaError("--threshold needs --model, since lookup gives every match the score 1")
-    entries = read_lexicon(lexicon, encoding) if lexicon else None
-    added, allowed = (read_entries(path, encoding) if path else {} for path in (add_lexicon, allow))
+    entries = read_lexicon(options["lexicon"], encoding) if options.get("lexicon") else None
+    added, allowed = (read_entries(Path(options[n]), encoding) if options[n] else {} for n in ("add_lexicon", "allow"))
     if model is None:
         return lambda: Detector.from_lexicon(with_entries(entries or starter_lexicon(), added), allowed, pinyin=pinyin)
-    return lambda: Detector.load(
-        model, lexicon=entries, add_lexicon=added, allow=allowed, threshold=threshold, parser=parser, device=device
-    )
+    passed_on = {name: options[name] for name in ("threshold", "parser", "device")}
+    return partial(Detector.load, model, lexicon=entries, add_lexicon=added, allow=allowed, **passed_on)
 
 
 def _format(asked_for: str | None, out: Path | None, forms: tuple[str, ...]) -> str:

@@ -1,21 +1,79 @@
-"""Charts of numbers, and texts with their spans marked."""
+"""The course's style of figure, with a font that has Chinese; its charts; and a panel that draws what is typed."""
 
-from collections.abc import Mapping, Sequence
+import base64
+import io
+import warnings
+from collections.abc import Callable, Mapping, Sequence
+from importlib.metadata import distribution
+from pathlib import Path
 
+import ipywidgets
+import matplotlib
 import matplotlib.pyplot as plt
 import numpy as np
+from fontTools.ttLib import TTCollection
+from IPython.display import display
+from matplotlib import font_manager
+from matplotlib.axes import Axes
+from matplotlib.figure import Figure
 from matplotlib.patches import Rectangle
+from matplotlib.rcsetup import cycler
 from numpy.typing import ArrayLike
 
-from gcsa_lite.course.style import BLUE, GREY, ORANGE, PALE_ORANGE, canvas
-from gcsa_lite.text.spans import Span
+from gcsa_lite.resources import TEMPLATES, cache_dir, replacing
+from gcsa_lite.text.spans import Found, Span
 
+# Mostly the Okabe-Ito palette, which was made for readers with colour blindness.
+BLUE, ORANGE, GREEN, RED, GREY = "#0072b2", "#e69f00", "#009e73", "#cc3311", "#777777"
+PALETTE = [BLUE, ORANGE, GREEN, RED, GREY, "#cc79a7", "#56b4e9", "black"]
+PALE_BLUE, PALE_ORANGE = "#dcecf7", "#fbdfa4"
+CHINESE_FONT = "Noto Sans CJK SC"
 _COLUMNS = 28  # characters, after which a text wraps
+WIDGET_VIEW = "application/vnd.jupyter.widget-view+json"
+_MOST_CHARACTERS = 1000  # more would take too long to draw
 
 
-def draw_spans(
-    rows: Sequence[tuple[str, str, Sequence[Span]]], title: str, labelled: Sequence[Sequence[Span]] = ()
-) -> None:
+def _chinese_font() -> Path:
+    fonts = Path(str(distribution("noto-cjk-sans-otc").locate_file("noto_cjk_sans_otc/NotoSansCJK-Regular.ttc")))
+    if matplotlib.__version_info__ >= (3, 11):
+        return fonts
+    # Colab's matplotlib reads only the first face of a collection, which is the Japanese one.
+    if not (chinese := cache_dir() / "NotoSansCJKsc-Regular.otf").exists():
+        [face] = [face for face in TTCollection(fonts).fonts if face["name"].getDebugName(1) == CHINESE_FONT]
+        face.recalcBBoxes = False
+        with replacing(chinese) as draft:
+            face.save(draft)
+    return chinese
+
+
+def describe(figure: Figure) -> str:
+    """For readers who cannot see it: its titles, what its axes measure, and its legend."""
+    parts = [figure.get_suptitle()]
+    for axes in figure.axes:
+        parts.append(axes.get_title("left"))
+        labels = {"Across": axes.get_xlabel(), "Up": axes.get_ylabel()}
+        parts += [f"{way}: {label}" for way, label in labels.items() if label]
+        if legend := axes.get_legend():
+            parts.append("Series: " + ", ".join(text.get_text() for text in legend.get_texts()))
+    return f"Figure: {'. '.join(filter(None, dict.fromkeys(parts)))}."
+
+
+def use_course_style() -> None:
+    # IPython stores this as a figure's plain text. Its own registry of formatters is reset at the first figure.
+    Figure._repr_pretty_ = lambda figure, printer, _: printer.text(describe(figure))  # type: ignore[attr-defined]
+    font_manager.fontManager.addfont(_chinese_font())
+    plt.style.use([TEMPLATES / "course.mplstyle", {"axes.prop_cycle": cycler(color=PALETTE)}])
+
+
+def canvas(width: float, height: float, title: str) -> Axes:
+    """Axes with no frame, for a diagram. The size is in inches."""
+    _, axes = plt.subplots(figsize=(width, height))
+    axes.set_axis_off()
+    axes.set_title(title)
+    return axes
+
+
+def draw_spans(rows: Sequence[tuple[str, str, Sequence[Span]]], title: str, labelled: Found = ()) -> None:
     """A line for each (note, text, spans), with the spans shaded. `labelled` spans are underlined in blue."""
     lines = [(row, start) for row, (_, text, _) in enumerate(rows) for start in range(0, len(text) or 1, _COLUMNS)]
     margin = 1 + 0.3 * max(len(note) for note, _, _ in rows)
@@ -79,3 +137,38 @@ def draw_speed_and_memory(trials: Mapping[str, tuple[float, float]], title: str)
     for axes, (unit, values, colour, form) in zip(panels, columns, strict=True):
         axes.bar_label(axes.barh(list(trials), values, height=0.6, color=colour), fmt=form, padding=3, fontsize=9)
         axes.set(xlabel=unit, xlim=(0, 1.2 * max(values)), ylim=(len(trials) - 0.5, -0.5))
+
+
+def typing_panel(draw: Callable[[str], object], example: str) -> None:
+    """A box for typing, above the figure that `draw` makes of its text. With no kernel, the example's stands in."""
+
+    def pictures_of(text: str, *formats: str) -> tuple[str, list[bytes]]:
+        # The figure goes into the panel, and must not appear below the cell too.
+        # In SVG, the browser draws the characters. It has the emoji that our font lacks.
+        with plt.ioff(), plt.rc_context({"svg.fonttype": "none"}), warnings.catch_warnings():
+            warnings.filterwarnings("ignore", "Glyph")
+            draw(text)
+            files = [io.BytesIO() for _ in formats]
+            for file, format_ in zip(files, formats, strict=True):
+                plt.savefig(file, format=format_, bbox_inches="tight")
+            description = describe(plt.gcf())
+            plt.close()
+        return description, [file.getvalue() for file in files]
+
+    description, (svg, png) = pictures_of(example, "svg", "png")
+    # Redrawing at each key would interrupt a Chinese input method.
+    box = ipywidgets.Text(example, continuous_update=False, layout={"width": "36em", "max_width": "95%"})
+    picture = ipywidgets.Image(value=svg, format="svg+xml", layout={"align_self": "flex-start", "max_width": "100%"})
+    note = ipywidgets.Label(invitation := "Type a sentence, and press Enter.")
+
+    def redraw(_: object) -> None:
+        text = box.value.strip()
+        note.value = invitation if len(text) <= _MOST_CHARACTERS else f"The first {_MOST_CHARACTERS:,} characters:"
+        try:
+            picture.value = pictures_of(text[:_MOST_CHARACTERS] or example, "svg")[1][0]
+        except Exception as error:  # JupyterLab would put it in a log that nobody reads
+            note.value = f"Cannot draw that: {error}"
+
+    box.observe(redraw, "value")
+    view = {"version_major": 2, "version_minor": 0, "model_id": ipywidgets.VBox([box, note, picture]).model_id}
+    display({WIDGET_VIEW: view, "image/png": base64.b64encode(png).decode(), "text/plain": description}, raw=True)

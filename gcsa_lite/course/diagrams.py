@@ -2,14 +2,13 @@
 
 from collections.abc import Mapping, Sequence
 from math import cos, sin, tau
+from typing import Any
 
 from matplotlib.axes import Axes
 from matplotlib.patches import FancyArrowPatch
 
-from gcsa_lite.course.style import BLUE, GREY, PALE_BLUE, PALE_ORANGE, RED, canvas
-from gcsa_lite.lookup.dfa import DEAD, DFA
-from gcsa_lite.lookup.trie import Trie
-from gcsa_lite.lookup.word_graph import WordGraph
+from gcsa_lite.course.charts import BLUE, GREY, PALE_BLUE, PALE_ORANGE, RED, canvas
+from gcsa_lite.lookup.automata import DEAD, DFA, Trie, WordGraph
 from gcsa_lite.text.spans import Span, half_covered
 from gcsa_lite.text.trees import ROOT, Parse
 
@@ -22,19 +21,8 @@ def _node(axes: Axes, at: Point, label: str, marked: bool, shape: str = "circle"
 
 
 def _arrow(axes: Axes, start: Point, end: Point, colour: str = GREY, bend: float = 0, gap: float = 14) -> None:
-    style = f"arc3,rad={bend}"
-    axes.add_patch(
-        FancyArrowPatch(
-            start,
-            end,
-            arrowstyle="-|>",
-            mutation_scale=12,
-            color=colour,
-            connectionstyle=style,
-            shrinkA=gap,
-            shrinkB=gap,
-        )
-    )
+    shape: Any = {"arrowstyle": "-|>", "mutation_scale": 12, "connectionstyle": f"arc3,rad={bend}"}
+    axes.add_patch(FancyArrowPatch(start, end, color=colour, shrinkA=gap, shrinkB=gap, **shape))
 
 
 def draw_trie(trie: Trie, title: str, failure: Sequence[int] = ()) -> None:
@@ -80,9 +68,7 @@ def draw_word_graph(graph: WordGraph, title: str, path: str = "") -> None:
 def draw_parse(parse: Parse, title: str, marked: Sequence[Span] = (), glosses: Mapping[str, str] | None = None) -> None:
     """An arrow runs from each head to its dependent. Words within `marked` are orange."""
     notes = [(glosses or {}).get(form, "") for form in parse.forms]
-    widths = [
-        max(0.19 * len(form) + 0.22, 0.07 * len(note), 0.5) for form, note in zip(parse.forms, notes, strict=True)
-    ]
+    widths = [max(0.19 * len(word) + 0.22, 0.07 * len(notes[number]), 0.5) for number, word in enumerate(parse.words)]
     xs = [sum(widths[:number]) + width / 2 for number, width in enumerate(widths)]
     # An arc stands one level above the highest arc that it encloses.
     levels: dict[tuple[int, int], int] = {}
@@ -99,9 +85,8 @@ def draw_parse(parse: Parse, title: str, marked: Sequence[Span] = (), glosses: M
         if head != ROOT:
             axes.plot([start, start, xs[word]], [0.2, level, level], color=GREY, linewidth=1)
         _arrow(axes, (xs[word], level), (xs[word], 0.2), gap=0)
-        axes.text(
-            (start + xs[word]) / 2, level + 0.05, parse.relations[word], ha="center", va="bottom", size=7, color=BLUE
-        )
+        middle = (start + xs[word]) / 2
+        axes.text(middle, level + 0.05, parse.relations[word], ha="center", va="bottom", size=7, color=BLUE)
 
 
 def draw_architecture(shapes: Mapping[str, Sequence[int]], title: str) -> None:

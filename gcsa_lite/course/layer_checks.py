@@ -10,18 +10,8 @@ import torch
 from torch import Tensor, nn
 from torch_geometric.data import Data
 
-from gcsa_lite.course.toys import (
-    RELATIONS,
-    SIZE,
-    are_close,
-    batch_of,
-    lowest_loss,
-    made,
-    renumbered,
-    scrambled,
-    seeded,
-    sentence,
-)
+from gcsa_lite.course import toys
+from gcsa_lite.course.toys import RELATIONS, SIZE, are_close, batch_of, seeded, sentence
 
 Kind = Callable[..., nn.Module]
 # How to call a module on a batch, for a result with a row for each word.
@@ -41,7 +31,7 @@ def behaves_on_graphs(module: nn.Module, call: Call, row: tuple[int, ...]) -> No
         "two calls in eval mode differ. Make layers in __init__, and be random only `if self.training`"
     )
     order = torch.randperm(9)
-    assert are_close(result[order], call(module, batch_of(renumbered(first, order)))), (
+    assert are_close(result[order], call(module, batch_of(toys.renumbered(first, order)))), (
         "renumbering the words changes what each gets. Does it rely on the order of the words or of the edges?"
     )
     singly = [call(module, batch_of(graph)) for graph in (first, alone, second)]
@@ -72,9 +62,11 @@ def _learns_from_its_like(kind: Callable[[], nn.Module], call: Call) -> None:
 
     def learns() -> bool:
         batch, student = batch_of(*map(sentence, [8] * 6)), kind()
-        target = call(scrambled(kind()), batch).detach()
+        target = call(toys.scrambled(kind()), batch).detach()
         goal = 0.5 * (call(student, batch) - target).square().mean().item()
-        return lowest_loss(student, lambda: (call(student, batch) - target).square().mean(), goal, rate=0.05) < goal
+        return (
+            toys.lowest_loss(student, lambda: (call(student, batch) - target).square().mean(), goal, rate=0.05) < goal
+        )
 
     # Even a right layer can be unlucky in its start.
     assert any(learns() for _ in range(4)), "it does not learn from its first weights. Zeros under a ReLU never move"
@@ -85,7 +77,7 @@ def is_weighted_gcn(kind: Kind) -> None:
     def call(layer: nn.Module, batch: Data) -> Tensor:
         return layer(batch.x, batch.edge_index, batch.edge_type)
 
-    layer, graph = scrambled(made(kind, SIZE, OUT, RELATIONS)), sentence(12)
+    layer, graph = toys.scrambled(toys.made(kind, SIZE, OUT, RELATIONS)), sentence(12)
     behaves_on_graphs(layer, call, (OUT,))
     log_weights = _parameters(layer, RELATIONS, "the relations' weights")[0].flatten()
     weights = torch.zeros(12, 12).index_put(tuple(graph.edge_index.flip(0)), log_weights[graph.edge_type].exp())
@@ -98,7 +90,7 @@ def is_weighted_gcn(kind: Kind) -> None:
     }
     hint = "".join(f": {slip}" for slip, outcome in slips.items() if are_close(result, outcome))
     assert are_close(result, before_relu.relu()), f"its result differs from the equation{hint}"
-    _learns_from_its_like(lambda: made(kind, SIZE, OUT, RELATIONS), call)
+    _learns_from_its_like(lambda: toys.made(kind, SIZE, OUT, RELATIONS), call)
 
 
 @seeded()
@@ -108,7 +100,7 @@ def is_lexicon_attention(kind: Kind) -> None:
     def call(layer: nn.Module, batch: Data) -> Tensor:
         return layer(batch.x, keys)
 
-    layer, h = scrambled(made(kind, SIZE)), torch.randn(8, SIZE)
+    layer, h = toys.scrambled(toys.made(kind, SIZE)), torch.randn(8, SIZE)
     behaves_on_graphs(layer, call, (SIZE,))
     assert are_close(layer(h, keys), layer(h, keys.flip(0))), "its result depends on the order of the entries"
     halves = [half for v in layer.parameters() if v.numel() % SIZE == 0 for half in v.detach().reshape(-1, SIZE)]
@@ -118,7 +110,7 @@ def is_lexicon_attention(kind: Kind) -> None:
     hint = ": they do not divide by √size, since v_2 can start at that scale" if is_scaled else ""
     is_right = any(are_close(result, s.softmax(dim=1) @ keys) for s in scores)
     assert is_right, f"its result differs from the equations{hint}"
-    _learns_from_its_like(lambda: made(kind, SIZE), call)
+    _learns_from_its_like(lambda: toys.made(kind, SIZE), call)
 
 
 @seeded()
@@ -126,7 +118,7 @@ def is_graph_attention(kind: Kind) -> None:
     def call(layer: nn.Module, batch: Data) -> Tensor:
         return layer(batch.x, batch.edge_index)
 
-    layer, graph = scrambled(made(kind, SIZE, OUT)), sentence(12)
+    layer, graph = toys.scrambled(toys.made(kind, SIZE, OUT)), sentence(12)
     behaves_on_graphs(layer, call, (OUT,))
     z, arcs = graph.x @ _matrix(layer), torch.zeros(12, 12).index_put(tuple(graph.edge_index), torch.tensor(1.0))
     halves = [half for a in layer.parameters() if a.numel() in (OUT, 2 * OUT) for half in a.detach().reshape(-1, OUT)]
@@ -144,7 +136,7 @@ def is_graph_attention(kind: Kind) -> None:
     result = call(layer, graph)
     hint = "".join(f": {slip}" for slip, wrong in slips.items() if any(are_close(result, one) for one in wrong))
     assert any(are_close(result, right) for right in outcomes(0.2, 1)), f"its result differs from the equations{hint}"
-    _learns_from_its_like(lambda: made(kind, SIZE, OUT), call)
+    _learns_from_its_like(lambda: toys.made(kind, SIZE, OUT), call)
 
 
 def _is_a_network(kind: Kind, must_use: list[str]) -> None:
@@ -153,7 +145,7 @@ def _is_a_network(kind: Kind, must_use: list[str]) -> None:
     def call(network: nn.Module, batch: Data) -> Tensor:
         return network(batch, entries)
 
-    network, graph = scrambled(made(kind, SIZE, RELATIONS)), sentence(9)
+    network, graph = toys.scrambled(toys.made(kind, SIZE, RELATIONS)), sentence(9)
     behaves_on_graphs(network, call, ())
     usual, loops = call(network, batch_of(graph)), graph.edge_type == 0
     no_arcs = Data(x=graph.x, edge_index=graph.edge_index[:, loops], edge_type=graph.edge_type[loops], hit=graph.hit)
@@ -165,9 +157,9 @@ def _is_a_network(kind: Kind, must_use: list[str]) -> None:
         assert not are_close(usual, changed[part]), f"it ignores the {part}"
 
     # A word is sensitive if its own vector says so, which a network that only blurs words together cannot see.
-    network, batch = made(kind, SIZE, RELATIONS), batch_of(*map(sentence, [8] * 12))
+    network, batch = toys.made(kind, SIZE, RELATIONS), batch_of(*map(sentence, [8] * 12))
     y = (batch.x[:, 0] > 0.5).float()
-    loss = lowest_loss(network, lambda: nn.BCEWithLogitsLoss()(call(network, batch), y), 0.15, rate=0.02)
+    loss = toys.lowest_loss(network, lambda: nn.BCEWithLogitsLoss()(call(network, batch), y), 0.15, rate=0.02)
     assert call(network, batch).min() < 0, "its logits are never negative. End on a linear layer, with no sigmoid"
     assert loss < 0.15, "it cannot learn a toy task. Does each word's own vector reach the output layer?"
 

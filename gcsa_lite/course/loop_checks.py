@@ -1,6 +1,5 @@
 """Checks of a student's training code, on toy networks that record how they are used. Each is a case for `check`."""
 
-from collections.abc import Callable
 from copy import deepcopy
 from pathlib import Path
 from tempfile import TemporaryDirectory
@@ -10,9 +9,8 @@ import torch
 from torch import Tensor, nn
 from torch_geometric.data import Data
 
+from gcsa_lite.course.checks import Answer
 from gcsa_lite.course.toys import SIZE, are_close, batch_of, seeded, sentence
-
-Answer = Callable[..., Any]
 
 
 class ToyNetwork(nn.Module):

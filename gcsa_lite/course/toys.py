@@ -8,7 +8,7 @@ import torch
 from torch import Tensor, nn
 from torch_geometric.data import Batch, Data
 
-from gcsa_lite.model.hits import HIT_FEATURES
+from gcsa_lite.model.features import HIT_FEATURES
 
 SIZE, RELATIONS = 6, 5
 

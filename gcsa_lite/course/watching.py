@@ -10,7 +10,7 @@ from contextlib import redirect_stderr, redirect_stdout
 from types import CodeType, FrameType, ModuleType
 from typing import Any, NoReturn
 
-import psutil
+from gcsa_lite.progress import MemoryWatcher
 
 # Mainly steps and not seconds, so that a slow computer gives the same marks as a quick one.
 MOST_STEPS = 10_000_000
@@ -20,8 +20,9 @@ SLOW_STEP, MOST_SECONDS_IN_SLOW_STEPS = 1e-4, 4
 MOST_BYTES = 600_000_000
 SHOWN_LINES, SHOWN_CHARACTERS, MOST_WRITES, MOST_DISPLAYS = 10, 1000, 50_000, 100
 
-# Any answer may use the lessons' containers, and the toys that a check hands to it.
-_FREE_MODULES, _FREE_CLASSES = "gcsa_lite.course.", ("Span.", "Parse.", "TextGraph.")
+# Any answer may import, and may use the lessons' containers and the toys that a check hands to it.
+_FREE_MODULES = ("gcsa_lite.course.", "gcsa_lite.doors")
+_FREE_CLASSES = ("Span.", "Parse.", "TextGraph.")
 
 
 class WrongAnswer(AssertionError):
@@ -78,11 +79,11 @@ class Watch:
         self._call, self._borrowed, self._lent, self._printout = call, code_of(without), code_of(using), printout
         self._fault: WrongAnswer | None = None
         self._steps, self._displays, self._slow_seconds, self._first_write = 0, 0, 0.0, printout.writes
-        self._process, self._usual_bytes, self._was_in_library = psutil.Process(), 0, False
+        self._memory, self._was_in_library = MemoryWatcher(), False
         self._started = self._last_step = self._last_look = time.monotonic()
 
     def run(self, work: Callable[[], Any]) -> Any:
-        debugger, self._usual_bytes = sys.gettrace(), self._process.memory_info().rss
+        debugger = sys.gettrace()
         output: Any = self._printout
         try:
             with redirect_stdout(output), redirect_stderr(output):
@@ -113,7 +114,7 @@ class Watch:
         self._was_in_library |= not module.startswith(_FREE_MODULES)
         self._displays += code.co_qualname in ("publish_display_data", "OutStream.write")
         if code.co_name == "<module>":
-            self._usual_bytes = 0  # an import takes memory, which is not the answer's doing
+            self._memory.baseline = 0  # an import takes memory, which is not the answer's doing
         return None
 
     @staticmethod
@@ -134,13 +135,11 @@ class Watch:
         return self._on_step
 
     def _excess(self, now: float) -> str | None:
-        used = self._process.memory_info().rss
-        self._usual_bytes = self._usual_bytes or used
         if self._steps > MOST_STEPS:
             return f"{MOST_STEPS:,} steps"
         if self._printout.writes - self._first_write > MOST_WRITES or self._displays > MOST_DISPLAYS:
             return "printing far too much"
-        if used - self._usual_bytes > MOST_BYTES:
+        if self._memory.growth() > MOST_BYTES:
             return f"filling {MOST_BYTES // 10**6} MB of memory"
         is_slow = self._slow_seconds > MOST_SECONDS_IN_SLOW_STEPS or now - self._started > MOST_SECONDS
         return f"{now - self._started:.0f} seconds" if is_slow and self._steps > 20 else None

@@ -1,15 +1,13 @@
 """From the cells of a word list to its entries: a few rules, and then a check that the result is plausible."""
 
-import logging
 import re
 import reprlib
 from collections import Counter
 from collections.abc import Iterator
 from itertools import pairwise
 
-from gcsa_lite.errors import GcsaError
-from gcsa_lite.files.spreadsheets import Row
-from gcsa_lite.files.tables import ROWS_ABOVE_HEADER
+from gcsa_lite.errors import GcsaError, log
+from gcsa_lite.files.tables import ROWS_ABOVE_HEADER, Row
 
 # A line's number, an entry, and its category or nothing.
 Listed = tuple[int, str, str]
@@ -28,8 +26,6 @@ _SPACE_AFTER_HAN = re.compile(rf"(?<={_HAN})\s+")
 _SEVERAL_IN_A_CELL = re.compile(rf"\n|(?<={_HAN})[、,;|]\s*(?={_HAN})")
 _LEFT_INSIDE = re.compile(rf"(?<={_HAN})[\s:：=|/／]|^['‘“「\[【(（](?=.*['’”」\]】)）]$)")
 _SAY_SO = "if it is right as it stands, add the first line entry,category"
-
-log = logging.getLogger(__name__)
 
 
 def entries_in(rows: list[Row], name: str, is_table: bool, has_columns: bool) -> list[Listed]:
@@ -152,16 +148,13 @@ def _doubt(listed: list[Listed], has_columns: bool) -> tuple[int, str] | None:
             )
         are_ids = all(re.fullmatch(r"[A-Za-z]{0,3}\d[\d\-/:. ]*", entry) for _, entry, _ in listed[1:])
         if never_recur and are_ids and not "".join(categories).isascii():
-            return listed[0][
-                0
-            ], f"the entries would all be numbers or dates; if they are ids, add the first line id,entry, and {_SAY_SO}"
+            advice = f"if they are ids, add the first line id,entry, and {_SAY_SO}"
+            return listed[0][0], f"the entries would all be numbers or dates; {advice}"
     is_rare = 2 * len(with_category) < len(listed) and not has_columns
     if with_category and never_recur and (is_rare or len(with_category) >= 8):
         number, _, category = with_category[0]
-        return (
-            number,
-            f"{category!r} would be a category, but looks like an entry; give it a line of its own, or {_SAY_SO}",
-        )
+        advice = f"give it a line of its own, or {_SAY_SO}"
+        return number, f"{category!r} would be a category, but looks like an entry; {advice}"
     marks = [(number, found[0]) for number, entry, _ in listed if (found := _LEFT_INSIDE.search(entry))]
     if len(marks) >= 2 and 2 * len(marks) > len(listed):
         mark = Counter(mark for _, mark in marks).most_common(1)[0][0]

@@ -1,120 +1,193 @@
-"""Reading one column of texts from a CSV, TSV or Excel file, as spreadsheets and people save them."""
+"""Rows of users' files, and reading them from CSV, TSV and Excel, as spreadsheets and people save them."""
 
 import csv
-import logging
+import re
+import warnings
 from collections import deque
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
+from contextlib import closing
 from itertools import islice, zip_longest
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
-from gcsa_lite import limits
-from gcsa_lite.errors import GcsaError
-from gcsa_lite.files.bad_rows import BadRows
-from gcsa_lite.files.lines import Lines
-from gcsa_lite.files.rows import TextRow
-from gcsa_lite.files.spreadsheets import REVIEW_COLUMNS, Row, sheets, unguarded
+from gcsa_lite.charsets import Lines
+from gcsa_lite.errors import MAX_TEXT_CHARACTERS, GcsaError, check_text, explained, first_line, log
 from gcsa_lite.text.spans import Document
 
+WORKBOOK_SUFFIXES = (".xlsx", ".xlsm")
+# What a review sheet adds to the user's own columns.
+REVIEW_COLUMNS = ("flagged_words", "score", "label")
+_FORMULA = re.compile(r"(?![+-]?\d+(\.\d+)?\Z)'*\s*[=+\-@＝＋－＠\t\r]")
+
+Row = tuple[int, list[str]]
+# One way to read a row: the options for `csv.reader`, and the cells that they give.
+Reading = tuple[dict[str, Any], list[str]]
 TABLE_SUFFIXES = (".csv", ".tsv")
 ROWS_ABOVE_HEADER = 10
+_NAMED = 5
 
-log = logging.getLogger(__name__)
+
+class TextRow(NamedTuple):
+    """`cells` has the file's own names for its columns or fields. `place` is for messages."""
+
+    document: Document
+    cells: Mapping[str, Any]
+    place: str
+
+
+def plain_row(document: Document, place: str) -> TextRow:
+    return TextRow(document, {"id": document.id, "text": document.text}, place)
+
+
+def by_lower_case(cells: Mapping[str, Any]) -> dict[str, Any]:
+    """Each name is also there in lower case."""
+    return {name.lower(): value for name, value in cells.items()} | dict(cells)
+
+
+class BadRows:
+    """Stops at the first, and adds `advice` to its message. Or, with `skip`, counts them and goes on."""
+
+    def __init__(self, skip: bool = False, advice: str = "") -> None:
+        self.skip, self.advice, self.count = skip, advice, 0
+
+    def meet(self, error: GcsaError) -> None:
+        if not self.skip:
+            raise GcsaError(f"{error}{self.advice}") from error
+        self.count += 1
+        if self.count <= _NAMED:
+            log.warning("Skipped %s", error)
+
+
+def guarded(cell: str) -> str:
+    """For CSV, where only an apostrophe keeps a spreadsheet from running a text as a formula."""
+    return f"'{cell}" if _FORMULA.match(cell) else cell
+
+
+def unguarded(cell: str) -> str:
+    return cell[1:] if cell.startswith("'") and _FORMULA.match(cell[1:]) else cell
+
+
+def sheets(path: Path) -> Iterator[tuple[str, Iterator[Row]]]:
+    """Each sheet's name, and its rows that are not blank, with their numbers."""
+    with closing(_open(path, data_only=True)) as values, closing(_open(path, data_only=False)) as formulas:
+        for sheet in values.worksheets:
+            yield sheet.title, _sheet_rows(sheet, formulas[sheet.title], path)
+
+
+def _open(path: Path, data_only: bool) -> Any:
+    from openpyxl import load_workbook
+
+    try:
+        with warnings.catch_warnings():
+            warnings.simplefilter("ignore")  # of styles and other things that are not read
+            return load_workbook(path, read_only=True, data_only=data_only)
+    except OSError as error:
+        raise GcsaError(f"cannot read {path}: {error.strerror or error}") from error
+    except Exception as error:  # a damaged file raises whatever it happens to cause
+        raise GcsaError(f"{path} is no Excel workbook, or has a password: {first_line(error)}") from error
+
+
+def _sheet_rows(values: Any, formulas: Any, path: Path) -> Iterator[Row]:
+    """A formula that Excel never computed has no value. It is then a text that happens to begin with =."""
+    for sheet in (values, formulas):
+        sheet.reset_dimensions()  # some programs write a wrong size, which would hide rows
+    with explained(f"{path} is damaged, in the sheet {values.title}", Exception):
+        for number, row in enumerate(zip(values.values, formulas.values, strict=True), start=1):
+            cells = [_text(formula if value is None else value) for value, formula in zip(*row, strict=True)]
+            if "".join(cells).strip():
+                yield number, cells
+
+
+def _text(value: object) -> str:
+    from openpyxl.utils.escape import unescape
+
+    if isinstance(value, float) and value.is_integer():
+        value = int(value)
+    return "" if value is None else unescape(str(value)).replace("\r\n", "\n")
+
+
+def cells_of(line: str, delimiter: str) -> list[str]:
+    """For a line that stands alone, such as a header or a line of a word list."""
+    return next(csv.reader([line], delimiter=delimiter, skipinitialspace=True))
 
 
 def table_texts(lines: Lines, column: str, bad_rows: BadRows) -> Iterator[TextRow]:
-    """A text with no id gets its row's number below the header."""
-    csv.field_size_limit(max(csv.field_size_limit(), limits.TEXT_CHARACTERS))
-    header, dialect = _find_header(lines.numbered(), column := column.strip().lower(), lines.path)
-    is_review_sheet = set(REVIEW_COLUMNS) <= set(header)
-    header = list(map(unguarded, header)) if is_review_sheet else header
-    text_at = [name.lower() for name in header].index(column)
-    for number, (line, row) in enumerate(_rows(lines, dialect, bad_rows), start=1):
-        place = f"{lines.path}, line {line}"
-        try:
-            if len(row) <= text_at or any(row[len(header) :]):
-                raise GcsaError(
-                    f"{place}: {len(row)} cells under a header of {len(header)}; "
-                    f"put quotation marks around a text that holds {dialect['delimiter']!r} or a line break"
-                )
-            yield _text_row(header, list(map(unguarded, row)) if is_review_sheet else row, column, number, place)
-        except GcsaError as error:
-            bad_rows.meet(error)
+    """From a CSV or TSV file, or from every sheet of a workbook that has the column.
 
-
-def workbook_texts(path: Path, column: str) -> Iterator[TextRow]:
-    """From every sheet that has the column. After the first of them, an id begins with its sheet's name."""
-    column, read, passed_over = column.strip().lower(), 0, dict[str, list[str]]()
-    for title, rows in sheets(path):
-        above: list[list[str]] = []
-        for _, cells in islice(rows, ROWS_ABOVE_HEADER + 1):
-            header = [cell.strip() for cell in cells]
-            if _is_header(header, above, column, path):
-                for number, (line, row) in enumerate(rows, start=1):
-                    found = _text_row(header, row, column, number, f"{path}, row {line}")
-                    named = Document(f"{title}:{found.document.id}", found.document.text)
-                    yield found._replace(document=named) if read else found
-                read += 1
-                break
-            above.append(cells)
-        else:
-            passed_over |= {title: above[0]} if above else {}
+    A text with no id gets its row's number below the header. After the first sheet, an id begins with its sheet's name.
+    """
+    path, column, read, passed_over = lines.path, column.strip().lower(), 0, dict[str, str]()
+    is_workbook = path.suffix.lower() in WORKBOOK_SUFFIXES
+    for title, rows in sheets(path) if is_workbook else [("", iter(()))]:
+        readings = ([({}, cells)] for _, cells in rows) if is_workbook else _readings(lines)
+        dialect, header = _find_header(readings, column, path)
+        if dialect is None:
+            passed_over |= {title: ",".join(header)} if header else {}
+            continue
+        # A review sheet in CSV has an apostrophe before whatever a spreadsheet would run.
+        restore: Any = unguarded if set(REVIEW_COLUMNS) <= set(header) and not is_workbook else str
+        header, text_at = [*map(restore, header)], [name.lower() for name in header].index(column)
+        for number, (line, row) in enumerate(rows if is_workbook else _csv_rows(lines, dialect, bad_rows), start=1):
+            place = f"{path}, {'row' if is_workbook else 'line'} {line}"
+            try:
+                if not is_workbook and (len(row) <= text_at or any(row[len(header) :])):
+                    advice = f"put quotation marks around a text that holds {dialect['delimiter']!r} or a line break"
+                    raise GcsaError(f"{place}: {len(row)} cells under a header of {len(header)}; {advice}")
+                yield _text_row(header, [*map(restore, row)], column, number, place, f"{title}:" if read else "")
+            except GcsaError as error:
+                bad_rows.meet(error)
+        read += 1
     if not read:
-        first = f" (its first row is {','.join(next(iter(passed_over.values())))[:80]!r})" if passed_over else ""
+        if not passed_over:
+            raise GcsaError(f"{path} is empty")
+        first = f" (its first line is {next(iter(passed_over.values()))[:80]!r})"
         raise GcsaError(f"{path} has no column {column!r}; name one with --column{first}")
     if passed_over:
         log.warning("%s: sheets skipped, as they have no column %r: %s", path, column, ", ".join(passed_over))
 
 
-def _text_row(header: list[str], row: list[str], column: str, number: int, place: str) -> TextRow:
+def _readings(lines: Lines) -> Iterator[list[Reading]]:
+    """Each line, cut at each delimiter. Spaces before a text are a part of it, unless the header has them too."""
+    csv.field_size_limit(max(csv.field_size_limit(), MAX_TEXT_CHARACTERS))
+    delimiters = "\t,;|" if lines.path.suffix.lower() == ".tsv" else ",\t;|"
+    for line in (line[:MAX_TEXT_CHARACTERS] for _, line in lines.numbered() if line.strip(f'{delimiters} "')):
+        dialects: Any = [{"delimiter": mark, "skipinitialspace": f"{mark} " in line} for mark in delimiters]
+        yield [(dialect, cells_of(line, dialect["delimiter"])) for dialect in dialects]
+
+
+def _find_header(rows: Iterator[list[Reading]], column: str, path: Path) -> tuple[dict[str, Any] | None, list[str]]:
+    """The first reading that names the column, under narrower titles only. Failing that, None and the first row."""
+    above: list[list[Reading]] = []
+    for readings in islice(rows, ROWS_ABOVE_HEADER + 1):
+        for number, (dialect, cells) in enumerate(readings):
+            names, titles = [cell.strip().lower() for cell in cells], [row[number][1] for row in above]
+            if column in names and all(_filled(title) < max(2, _filled(names)) for title in titles):
+                if names.count(column) > 1:
+                    raise GcsaError(f"{path} has two columns called {column!r}; rename one, and choose with --column")
+                return dialect, [cell.strip() for cell in cells]
+        above.append(readings)
+    return None, above[0][0][1] if above else []
+
+
+def _filled(cells: list[str]) -> int:
+    return sum(bool(cell.strip()) for cell in cells)
+
+
+def _text_row(header: list[str], row: list[str], column: str, number: int, place: str, prefix: str) -> TextRow:
     """A column with no name, or with another's, is named by its position."""
     cells: dict[str, str] = {}
     for position, (name, cell) in enumerate(zip_longest(header, row, fillvalue=""), start=1):
         if name or cell:
             cells[name if name and name not in cells else f"{name or 'column'}_{position}"] = cell
     lower = {name.lower(): cell for name, cell in cells.items()}
-    document = Document(lower.get("id", "").strip() or number, lower[column])
-    limits.check_text(document.text, place)
-    limits.check_text(str(document.id), place)
+    id_ = lower.get("id", "").strip() or number
+    document = Document(f"{prefix}{id_}" if prefix else id_, lower[column])
+    check_text(document.text, place)
+    check_text(str(document.id), place)
     return TextRow(document, cells, place)
 
 
-def _find_header(numbered: Iterator[tuple[int, str]], column: str, path: Path) -> tuple[list[str], dict[str, Any]]:
-    """The first row that names the column, and how its cells are set apart."""
-    delimiters = "\t,;|" if path.suffix.lower() == ".tsv" else ",\t;|"
-    above: list[str] = []
-    for _, line in numbered:
-        for delimiter in delimiters:
-            if _is_header(
-                header := _names(line, delimiter), [_names(title, delimiter) for title in above], column, path
-            ):
-                # Spaces before a text are a part of it, unless the header shows that they are layout.
-                return header, {"delimiter": delimiter, "skipinitialspace": f"{delimiter} " in line}
-        if line.strip(f'{delimiters} "'):
-            above.append(line)
-        if len(above) > ROWS_ABOVE_HEADER:
-            break
-    if not above:
-        raise GcsaError(f"{path} is empty")
-    raise GcsaError(f"{path} has no column {column!r}; name one with --column (its first line is {above[0][:80]!r})")
-
-
-def _names(line: str, delimiter: str) -> list[str]:
-    row = next(csv.reader([line[: limits.TEXT_CHARACTERS]], delimiter=delimiter, skipinitialspace=True))
-    return [cell.strip() for cell in row]
-
-
-def _is_header(names: list[str], above: list[list[str]], column: str, path: Path) -> bool:
-    """Only a narrower row passes as a title above it."""
-    names = [name.lower() for name in names]
-    if column not in names or any(sum(map(bool, row)) >= max(2, sum(map(bool, names))) for row in above):
-        return False
-    if names.count(column) > 1:
-        raise GcsaError(f"{path} has two columns called {column!r}; rename one, and choose with --column")
-    return True
-
-
-def _rows(lines: Lines, dialect: dict[str, Any], bad_rows: BadRows) -> Iterator[Row]:
+def _csv_rows(lines: Lines, dialect: dict[str, Any], bad_rows: BadRows) -> Iterator[Row]:
     """An unmatched quotation mark swallows the lines below it. They are read again, so that only its own is lost."""
     again: deque[str] = deque()
     taken: list[str] = []
@@ -138,7 +211,7 @@ def _rows(lines: Lines, dialect: dict[str, Any], bad_rows: BadRows) -> Iterator[
             if dialect["delimiter"] == "\t" and len(taken) == 1 and not is_long:
                 row = taken[0][:-1].split("\t")
             else:
-                long = f"a cell is over the limit of {limits.TEXT_CHARACTERS:,} characters, or " if is_long else ""
+                long = f"a cell is over the limit of {MAX_TEXT_CHARACTERS:,} characters, or " if is_long else ""
                 bad_rows.meet(GcsaError(f"{lines.path}, line {first}: {long}a quotation mark is unmatched"))
                 again.extendleft(reversed(taken[1:]))
                 row = []

@@ -1,22 +1,19 @@
 """Reading users' texts: JSON, tables, plain text with one text a line, and folders."""
 
-import logging
+import json
 import os
+import re
 from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import replace
+from decimal import Decimal
 from itertools import chain
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
-from gcsa_lite import limits
-from gcsa_lite.batching import batches_of
-from gcsa_lite.errors import GcsaError
-from gcsa_lite.files.bad_rows import BadRows
-from gcsa_lite.files.json_rows import JSON_SUFFIXES, Record, document_of, looks_like_json, records
-from gcsa_lite.files.lines import Lines
-from gcsa_lite.files.rows import TextRow, by_lower_case, plain_row
-from gcsa_lite.files.spreadsheets import WORKBOOK_SUFFIXES
-from gcsa_lite.files.tables import TABLE_SUFFIXES, table_texts, workbook_texts
+from gcsa_lite.charsets import Lines
+from gcsa_lite.errors import MAX_TEXT_CHARACTERS, GcsaError, check_text, first_line, log
+from gcsa_lite.files import tables
+from gcsa_lite.progress import batches_of
 from gcsa_lite.text.spans import Document
 
 # A file or folder. Or, in Python, a list of texts, a list of rows as dicts, or a DataFrame.
@@ -25,8 +22,7 @@ Texts = str | Path | Iterable[str] | Iterable[Mapping[str, Any]]
 _FLAG = "--encoding"
 _BATCH = 1 << 16  # characters
 _KINDS = ".txt, .csv, .tsv, .xlsx, .json or .jsonl"
-
-log = logging.getLogger(__name__)
+JSON_SUFFIXES = (".jsonl", ".ndjson", ".json")
 
 
 def read_texts(path: str | Path, column: str | None = None, encoding: str | None = None) -> list[Document]:
@@ -35,10 +31,10 @@ def read_texts(path: str | Path, column: str | None = None, encoding: str | None
 
 
 def stream_rows(
-    data: Texts, column: str | None = None, encoding: str | None = None, bad_rows: BadRows | None = None
-) -> Iterator[list[TextRow]]:
+    data: Texts, column: str | None = None, encoding: str | None = None, bad_rows: tables.BadRows | None = None
+) -> Iterator[list[tables.TextRow]]:
     """The same in batches. A batch ends where its block of the file does, so a slow pipe holds no text back."""
-    bad_rows = bad_rows or BadRows()
+    bad_rows = bad_rows or tables.BadRows()
     if not isinstance(data, str | Path):
         return batches_of(_python_rows(data, column or "text"), _size, _BATCH)
     if (path := Path(data)).is_dir():
@@ -52,48 +48,50 @@ def name_of(data: Texts) -> str:
     return str(data) if isinstance(data, str | Path) else "the data"
 
 
-def _python_rows(data: Any, column: str) -> Iterator[TextRow]:
+def _python_rows(data: Any, column: str) -> Iterator[tables.TextRow]:
     if hasattr(data, "columns"):
         data = data.astype(object).where(data.notna(), None).to_dict("records")
     if isinstance(data, Mapping) or not isinstance(data, Iterable):
         raise GcsaError(f"give a file, a DataFrame, or a list of texts or of rows, not a {type(data).__name__}")
     for number, item in enumerate(data, start=1):
         cells = {str(name): cell for name, cell in item.items()} if isinstance(item, Mapping) else {column: item}
-        record = Record(by_lower_case(cells), number, f"row {number}", cells)
-        yield TextRow(document_of(record, column), cells, record.place)
+        record = Record(tables.by_lower_case(cells), number, f"row {number}", cells)
+        yield tables.TextRow(document_of(record, column), cells, record.place)
 
 
-def _size(row: TextRow) -> int:
+def _size(row: tables.TextRow) -> int:
     return len(row.document.text) + len(str(row.document.id))
 
 
 def holds_json(lines: Lines) -> bool:
     suffix = lines.path.suffix.lower()
-    return suffix in JSON_SUFFIXES or (suffix not in (*TABLE_SUFFIXES, *WORKBOOK_SUFFIXES) and looks_like_json(lines))
+    return suffix in JSON_SUFFIXES or (
+        suffix not in (*tables.TABLE_SUFFIXES, *tables.WORKBOOK_SUFFIXES) and looks_like_json(lines)
+    )
 
 
-def file_rows(lines: Lines, column: str | None, bad_rows: BadRows) -> Iterator[TextRow]:
+def file_rows(lines: Lines, column: str | None, bad_rows: tables.BadRows) -> Iterator[tables.TextRow]:
     suffix = lines.path.suffix.lower()
-    if suffix in WORKBOOK_SUFFIXES:
-        yield from workbook_texts(lines.path, column or "text")
-    elif holds_json(lines):
+    if holds_json(lines):
         for record in records(lines, bad_rows):
             try:
-                yield TextRow(document_of(record, column or "text"), record.original, record.place)
+                yield tables.TextRow(document_of(record, column or "text"), record.original, record.place)
             except GcsaError as error:
                 bad_rows.meet(error)
-    elif suffix in TABLE_SUFFIXES or column:
-        yield from table_texts(lines, column or "text", bad_rows)
+    elif suffix in (*tables.TABLE_SUFFIXES, *tables.WORKBOOK_SUFFIXES) or column:
+        yield from tables.table_texts(lines, column or "text", bad_rows)
     else:
         for number, line in lines.numbered():
             try:
-                limits.check_text(line, place := f"{lines.path}, line {number}")
-                yield plain_row(Document(number, line), place)
+                check_text(line, place := f"{lines.path}, line {number}")
+                yield tables.plain_row(Document(number, line), place)
             except GcsaError as error:
                 bad_rows.meet(error)
 
 
-def _folder_texts(folder: Path, column: str | None, encoding: str | None, bad_rows: BadRows) -> Iterator[TextRow]:
+def _folder_texts(
+    folder: Path, column: str | None, encoding: str | None, bad_rows: tables.BadRows
+) -> Iterator[tables.TextRow]:
     """A .txt file is one text, as in a corpus of articles. Ids begin with the file's path inside the folder."""
     read = skipped = 0
     for path in _visible_files(folder):
@@ -101,10 +99,10 @@ def _folder_texts(folder: Path, column: str | None, encoding: str | None, bad_ro
         name = os.fsencode(path.relative_to(folder).as_posix()).decode(errors="backslashreplace")
         if path.suffix.lower() == ".txt":
             try:
-                yield plain_row(Document(name, _whole_text(Lines(path, encoding, _FLAG))), str(path))
+                yield tables.plain_row(Document(name, _whole_text(Lines(path, encoding, _FLAG))), str(path))
             except GcsaError as error:
                 bad_rows.meet(error)
-        elif path.suffix.lower() in (*TABLE_SUFFIXES, *JSON_SUFFIXES, *WORKBOOK_SUFFIXES):
+        elif path.suffix.lower() in (*tables.TABLE_SUFFIXES, *JSON_SUFFIXES, *tables.WORKBOOK_SUFFIXES):
             for row in file_rows(Lines(path, encoding, _FLAG, strict=not bad_rows.skip), column, bad_rows):
                 yield row._replace(document=replace(row.document, id=f"{name}:{row.document.id}"))
         else:
@@ -130,9 +128,72 @@ def _whole_text(lines: Lines) -> str:
     text = ""
     for line in lines:
         text += line
-        if len(text) > limits.TEXT_CHARACTERS + 1:
+        if len(text) > MAX_TEXT_CHARACTERS + 1:
             raise GcsaError(
-                f"{lines.path}: over the limit of {limits.TEXT_CHARACTERS:,} characters a text; "
+                f"{lines.path}: over the limit of {MAX_TEXT_CHARACTERS:,} characters a text; "
                 "give this file alone, and each of its lines is a text"
             )
     return text.strip("\n")
+
+
+class Record(NamedTuple):
+    """`place` is for messages. `fields` has each key of `original`, and has it in lower case too."""
+
+    fields: dict[str, Any]
+    number: int
+    place: str
+    original: dict[str, Any]
+
+
+def looks_like_json(lines: Lines) -> bool:
+    return bool(re.match(r'\s*(\[\s*)?\{\s*"', lines.start()))
+
+
+def records(lines: Lines, bad_rows: tables.BadRows) -> Iterator[Record]:
+    is_array = re.match(r'\s*\[\s*([{"\]]|$)', lines.start())
+    for number, place, value in _items(lines) if is_array else _objects(lines, bad_rows):
+        if isinstance(value, dict):
+            yield Record(tables.by_lower_case(value), number, place, value)
+        else:
+            bad_rows.meet(GcsaError(f"{place}: expected one JSON object a row, not a {type(value).__name__}"))
+
+
+def _objects(lines: Lines, bad_rows: tables.BadRows) -> Iterator[tuple[int, str, Any]]:
+    # Python writes NaN for a missing id, which would not be valid JSON in our output. A Decimal keeps its digits.
+    decoder = json.JSONDecoder(parse_constant=lambda _: None, parse_float=Decimal)
+    for number, line in lines.numbered():
+        place = f"{lines.path}, line {number}"
+        try:
+            yield number, place, decoder.decode(line)
+        except json.JSONDecodeError as error:
+            bad_rows.meet(GcsaError(f"{place}: not one JSON object a line ({error.msg}, column {error.colno})"))
+        except (RecursionError, ValueError, ArithmeticError) as error:
+            bad_rows.meet(GcsaError(f"{place}: {first_line(error)}"))
+
+
+def _items(lines: Lines) -> Iterator[tuple[int, str, Any]]:
+    """A string in the array is a text."""
+    import ijson
+
+    number, blocks = 0, (block.encode(errors="replace") for block in lines.blocks() if block)
+    try:
+        for number, item in enumerate(ijson.items(ijson.from_iter(blocks), "item"), start=1):
+            yield number, f"{lines.path}, item {number}", {"text": item} if isinstance(item, str) else item
+    except (ijson.JSONError, UnicodeError) as error:
+        advice = "look for a stray comma or quotation mark, or for a file that was cut short"
+        raise GcsaError(f"{lines.path}, item {number + 1}: not valid JSON; {advice}") from error
+
+
+def document_of(record: Record, field: str) -> Document:
+    """A number is a text too, and null is an empty one."""
+    fields, id_ = record.fields, record.fields.get("id")
+    text = fields.get(field, fields.get(field.lower(), ...))
+    if type(text) not in (str, int, Decimal, type(None)):
+        advice = "; name another field with --column" if text is ... else ""
+        raise GcsaError(f'{record.place}: "{field}" is missing, or is not a string{advice}')
+    if not isinstance(id_, str | int | None):
+        id_ = json.loads(json.dumps(id_, default=float))
+    document = Document(record.number if id_ is None else id_, "" if text is None else str(text))
+    check_text(str(id_), record.place)
+    check_text(document.text, record.place)
+    return document

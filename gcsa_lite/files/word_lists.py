@@ -3,28 +3,23 @@
 import csv
 import io
 import json
-import logging
 import re
 from collections.abc import Iterator
 from itertools import islice
 from pathlib import Path
 from typing import Any
 
-from gcsa_lite import limits
-from gcsa_lite.errors import GcsaError
-from gcsa_lite.files.lines import Lines
+from gcsa_lite.charsets import Lines
+from gcsa_lite.errors import MAX_ENTRIES, GcsaError, explained, log
 from gcsa_lite.files.list_layouts import CATEGORY_HEAD, ENTRY_HEAD, entries_in
-from gcsa_lite.files.spreadsheets import WORKBOOK_SUFFIXES, Row, sheets
-from gcsa_lite.files.tables import ROWS_ABOVE_HEADER, TABLE_SUFFIXES
+from gcsa_lite.files.tables import ROWS_ABOVE_HEADER, TABLE_SUFFIXES, WORKBOOK_SUFFIXES, Row, cells_of, sheets
 from gcsa_lite.resources import BUNDLED_DATA
-from gcsa_lite.text.lexicon import Lexicon, tidy_entries
+from gcsa_lite.text.words import Entries, Lexicon, make_lexicon, tidy_entries
 
 _DELIMITERS = "\t,，;；、"
 _NOTES = re.compile("(使用|填写)?说明|备注|readme|notes?", re.IGNORECASE)
 _ALLOWED = re.compile("白名单|(white|allow)[ _-]?list|allow(ed)?", re.IGNORECASE)
 _QUOTED_CELL = re.compile(rf'(?:^|(?<=[{_DELIMITERS}])) *"(?:[^"]|"")*+(")?')
-
-log = logging.getLogger(__name__)
 
 
 def read_lexicon(path: str | Path, encoding: str | None = None) -> Lexicon:
@@ -34,15 +29,17 @@ def read_lexicon(path: str | Path, encoding: str | None = None) -> Lexicon:
     return lexicon
 
 
+def as_lexicon(lexicon: str | Path | Entries) -> Lexicon:
+    return read_lexicon(lexicon) if isinstance(lexicon, str | Path) else make_lexicon(lexicon)
+
+
 def read_entries(path: Path, encoding: str | None = None) -> Lexicon:
     """As `read_lexicon`, but the file may be empty, as an allow-list often is."""
     lexicon: Lexicon = {}
     for entry, category in _pairs(path, encoding):
         lexicon[entry] = lexicon.get(entry) or category or None
-    try:
+    with explained(f"{path}", GcsaError):
         return tidy_entries(lexicon)
-    except GcsaError as error:
-        raise GcsaError(f"{path}: {error}") from error
 
 
 def _pairs(path: Path, encoding: str | None) -> Iterator[tuple[str, str]]:
@@ -77,11 +74,9 @@ def _refuse_mixed_lists(parts: list[str], path: Path) -> None:
 
 
 def _at_most_the_limit(rows: Iterator[Any], path: Path) -> list[Any]:
-    if (
-        len(taken := list(islice(rows, limits.ENTRIES + ROWS_ABOVE_HEADER + 2)))
-        > limits.ENTRIES + ROWS_ABOVE_HEADER + 1
-    ):
-        raise GcsaError(f"{path} has more than the limit of {limits.ENTRIES:,} entries")
+    most = MAX_ENTRIES + ROWS_ABOVE_HEADER + 1
+    if len(taken := list(islice(rows, most + 1))) > most:
+        raise GcsaError(f"{path} has more than the limit of {MAX_ENTRIES:,} entries")
     return taken
 
 
@@ -104,9 +99,8 @@ def _json_values(text: str, path: Path) -> Iterator[Any]:
         try:
             value, place = decoder.raw_decode(text, filled.start())
         except json.JSONDecodeError as error:
-            raise GcsaError(
-                f"{path}, line {error.lineno}: not valid JSON ({error.msg}, column {error.colno})"
-            ) from error
+            reason = f"not valid JSON ({error.msg}, column {error.colno})"
+            raise GcsaError(f"{path}, line {error.lineno}: {reason}") from error
         yield value
 
 
@@ -143,10 +137,8 @@ def _rows(lines: Lines) -> tuple[list[Row], bool]:
     """And whether the author had columns in mind, as a tab shows, or a separator with nothing after it."""
     rows, has_columns = [], False
     for number, line in _at_most_the_limit(lines.numbered(), lines.path):
-        try:
+        with explained(f"{lines.path}, line {number}", csv.Error):
             cells = _split_quoted(line, lines.path) if '"' in line else line.split(_delimiter(line))
-        except csv.Error as error:
-            raise GcsaError(f"{lines.path}, line {number}: {error}") from error
         has_columns = has_columns or (len(cells) > 1 and ("\t" in line or not cells[-1].strip()))
         if cells := _trimmed(cells):
             rows.append((number, cells))
@@ -164,7 +156,7 @@ def _split_quoted(line: str, path: Path) -> list[str]:
     # In a plain list, a stray quotation mark is only a slip of the hand.
     if path.suffix.lower() in TABLE_SUFFIXES and "" in _QUOTED_CELL.findall(line):
         raise csv.Error("a cell holds a line break, or a quotation mark is unmatched")
-    return next(csv.reader([line], delimiter=_delimiter(_QUOTED_CELL.sub("", line)), skipinitialspace=True))
+    return cells_of(line, _delimiter(_QUOTED_CELL.sub("", line)))
 
 
 def format_lexicon(lexicon: Lexicon) -> str:

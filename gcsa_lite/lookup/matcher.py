@@ -3,18 +3,17 @@
 A batch of texts is searched as one array, so that Python does some work for each match and none for each character.
 """
 
+import re
 from collections.abc import Iterable, Iterator, Sequence
 from functools import cached_property
 from itertools import chain, pairwise
 
 import numpy as np
 
-from gcsa_lite.lookup.alphabet import NO_WORD, NOISE, UNSURE, Alphabet, Numbers, code_points, word_kind
-from gcsa_lite.lookup.boundaries import crosses_a_full_stop, stands_alone
-from gcsa_lite.lookup.look_alikes import plain
-from gcsa_lite.lookup.stretching import Place, squeezed, stretched_places
-from gcsa_lite.text.folding import fold
+from gcsa_lite.lookup import characters
+from gcsa_lite.lookup.characters import NO_WORD, NOISE, UNSURE, Numbers, plain
 from gcsa_lite.text.spans import Match
+from gcsa_lite.text.words import fold
 
 # No match can cross it, since it ends a clause and no entry holds it.
 _BETWEEN_TEXTS = "\n"
@@ -23,6 +22,10 @@ _TABLE_KEY_BYTES = 50_000
 # Nested entries can match many times at each place, so a long text is searched in parts of at most this many matches.
 _MATCHES_AT_ONCE = 400_000
 _AROUND_A_STRETCH = 60  # characters
+_RUN = re.compile(r"([a-z])\1*|.", re.DOTALL)
+_LETTER_RUN = re.compile(r"([a-z])\1*")
+
+Place = tuple[int, int, str]
 
 
 class _Automaton:
@@ -73,8 +76,8 @@ class Matcher:
     def __init__(self, entries: Iterable[str]) -> None:
         self._entries = np.array(list(entries), dtype=object)
         joined = "".join(self._entries)
-        self._alphabet = Alphabet(joined)
-        symbols = self._alphabet.read(code_points(joined))
+        self._alphabet = characters.Alphabet(joined)
+        symbols = self._alphabet.read(characters.code_points(joined))
         edges, inked = np.cumsum([0, *map(len, self._entries)]), symbols >= NOISE
         keys = _as_bytes(symbols[inked])
         key_edges = _count_before(inked, edges) * symbols.itemsize
@@ -88,7 +91,7 @@ class Matcher:
         self._automata = [_Automaton(numbers, first_kept) for first_kept, numbers in by_first_kept.items() if numbers]
         # [entries, 2]: what kind of word each begins and ends with.
         ends = (character for entry in self._entries for character in (entry[:1], entry[-1:]))
-        self._edge_kinds = np.fromiter(map(word_kind, ends), dtype=np.uint8).reshape(-1, 2)
+        self._edge_kinds = np.fromiter(map(characters.word_kind, ends), dtype=np.uint8).reshape(-1, 2)
 
     def __reduce__(self) -> tuple[type, tuple[list[str]]]:
         return Matcher, (list(self._entries),)  # the automata cannot be pickled, but are quick to build
@@ -125,7 +128,7 @@ class Matcher:
 
     def _search(self, text: str) -> Iterator[Numbers]:
         """Parts of [matches, 3], less those that cut a word or cross a full stop. `text` has no word at its ends."""
-        points = code_points(text)
+        points = characters.code_points(text)
         symbols = self._alphabet.read(points)
         for rows in chain.from_iterable(automaton.search(symbols) for automaton in self._automata):
             edge_kinds = self._edge_kinds[rows[:, 2]]
@@ -135,13 +138,13 @@ class Matcher:
             for row in np.flatnonzero(kept & ((rows[:, 3] > 0) | (is_word & (beside == UNSURE)).any(axis=1))):
                 start, end, number, _ = rows[row]
                 entry = self._entries[number]
-                is_one_word = not is_word[row].any() or stands_alone(text, start, end, entry)
-                kept[row] = is_one_word and not crosses_a_full_stop(fold(text[start:end]), fold(entry))
+                is_one_word = not is_word[row].any() or characters.stands_alone(text, start, end, entry)
+                kept[row] = is_one_word and not characters.crosses_a_full_stop(fold(text[start:end]), fold(entry))
             yield rows[kept, :3].astype(np.int32)
         yield np.array(list(self._stretched(text, symbols)), dtype=np.int32).reshape(-1, 3)
 
     def _stretched(self, text: str, symbols: Numbers) -> Iterator[tuple[int, int, int]]:
-        """Three like letters in a row are rare, so only the text around them is read again."""
+        """As in scaaaam. Three like letters in a row are rare, so only the text around them is read again."""
         repeats = np.flatnonzero(symbols[1:] == symbols[:-1]) if self._alphabet.letters else np.arange(0)
         repeats = repeats[np.isin(symbols[repeats], self._alphabet.letters)] if len(repeats) else repeats
         windows: list[list[int]] = []
@@ -149,14 +152,18 @@ class Matcher:
             if not windows or place - _AROUND_A_STRETCH > windows[-1][1]:
                 windows.append([max(0, place - _AROUND_A_STRETCH), 0])
             windows[-1][1] = min(len(text), place + _AROUND_A_STRETCH)
-        if windows:
-            matcher, entries_of = self._squeezed
-            for index, start, end, number in stretched_places(
-                [text[a:b] for a, b in windows], matcher.places_in, entries_of
-            ):
-                first, last = windows[index]
-                if start > 0 and first + end < last:  # a window's edge may cut a word
-                    yield first + start, first + end, number
+        if not windows:
+            return
+        (matcher, entries_of), pieces = self._squeezed, [plain(text[first:last]) for first, last in windows]
+        for (offset, _), piece, places in zip(
+            windows, pieces, matcher.places_in([*map(squeezed, pieces)]), strict=True
+        ):
+            starts = [*(run.start() for run in _RUN.finditer(piece)), len(piece)] if places else []
+            for first, last, key in places:
+                start, end = starts[first], starts[last]
+                numbers = [number for number, entry in entries_of[key] if _stretches(piece[start:end], entry)]
+                if numbers and start > 0 and end < len(piece):  # a window's edge may cut a word
+                    yield offset + start, offset + end, numbers[0]
 
     @cached_property
     def _squeezed(self) -> tuple["Matcher", dict[str, list[tuple[int, str]]]]:
@@ -180,3 +187,13 @@ def _as_bytes(symbols: Numbers) -> bytes:
 def _count_before(flags: np.ndarray, places: Numbers) -> Numbers:
     """For each place, how many flags before it are set."""
     return np.concatenate([[0], flags.cumsum()])[places]
+
+
+def squeezed(text: str) -> str:
+    return _LETTER_RUN.sub(r"\1", text)
+
+
+def _stretches(found: str, entry: str) -> bool:
+    """Three or more of one Latin letter may stand for fewer. Two may not, or good would be god."""
+    runs, wanted = ([len(run[0]) for run in _LETTER_RUN.finditer(text)] for text in (found, entry))
+    return runs != wanted and all(have == want or have > max(want, 2) for have, want in zip(runs, wanted, strict=False))

@@ -5,9 +5,9 @@ import unicodedata
 from collections.abc import Callable, Iterable, Iterator
 from functools import cache
 
-from gcsa_lite.lookup.boundaries import crosses_a_full_stop, cuts_a_word, is_latin, is_noise
-from gcsa_lite.text.folding import fold
+from gcsa_lite.lookup.characters import crosses_a_full_stop, cuts_a_word, is_latin, is_noise
 from gcsa_lite.text.spans import Match
+from gcsa_lite.text.words import fold
 
 _PART = 4000  # characters
 

@@ -79,9 +79,8 @@ class FssGCN(nn.Module):
         self.input = InputLayer(size, _FSS_WIDTH, hits=not plain, context=not plain)
         self.lstm = nn.LSTM(_FSS_WIDTH, _FSS_WIDTH // 2, batch_first=True, bidirectional=True)
         self.blocks = nn.ModuleList(FssBlock(_FSS_WIDTH) for _ in range(_FSS_BLOCKS))
-        self.join = nn.Sequential(
-            nn.Linear(_FSS_BLOCKS * len(_FSS_SUBLAYERS) * _FSS_WIDTH, _FSS_WIDTH), nn.Dropout(0.5)
-        )
+        modules = _FSS_BLOCKS * len(_FSS_SUBLAYERS)
+        self.join = nn.Sequential(nn.Linear(modules * _FSS_WIDTH, _FSS_WIDTH), nn.Dropout(0.5))
         self.output = LinearOutput(_FSS_WIDTH) if plain else OutputLayer(_FSS_WIDTH)
 
     def forward(self, batch: TextGraph, entries: Tensor) -> Tensor:

@@ -1,6 +1,7 @@
-"""The encoding layer: a frozen BERT that gives a vector for each token, and so for each word."""
+"""The encoding layer: a frozen BERT that gives a vector for each token, and so for each word. Or fixed vectors."""
 
-from collections.abc import Iterator, Sequence
+import re
+from collections.abc import Collection, Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -9,20 +10,19 @@ from torch import Tensor
 from torch.nn.utils.rnn import pad_sequence
 from torch_geometric.utils import scatter
 
-from gcsa_lite.batching import batches_of
 from gcsa_lite.errors import GcsaError, first_line
 from gcsa_lite.model import pretrained
-from gcsa_lite.model.devices import choose_device
-from gcsa_lite.model.vector_cache import VectorCache
-from gcsa_lite.progress import progress
-from gcsa_lite.resources import DEFAULT_ENCODER
-from gcsa_lite.text.folding import fold
-from gcsa_lite.text.segmenting import lines
+from gcsa_lite.model.pretrained import cached_vectors, choose_device
+from gcsa_lite.progress import batches_of, progress
+from gcsa_lite.resources import DEFAULT_ENCODER, cache_dir
 from gcsa_lite.text.spans import Span
+from gcsa_lite.text.words import fold, lines
 
 _BATCH_TOKENS = {"cpu": 1024, "cuda": 16384, "mps": 4096}
 _BATCH_ENTRIES = 1024
 _STREAM_CHARACTERS = 1 << 15
+
+Window = tuple[int, ...]  # token ids
 
 
 @dataclass(frozen=True)
@@ -69,15 +69,8 @@ class Encoder:
         self.bert = pretrained.load_layers(name, self.layers).requires_grad_(False).to(self.device)
         self.size: int = self.bert.config.hidden_size
         try:
-            self._run(
-                [
-                    (
-                        self.tokenizer.cls_token_id,
-                        *[len(self.tokenizer) - 1] * (self.window - 2),
-                        self.tokenizer.sep_token_id,
-                    )
-                ]
-            )
+            tokens = [len(self.tokenizer) - 1] * (self.window - 2)
+            self._run([(self.tokenizer.cls_token_id, *tokens, self.tokenizer.sep_token_id)])
         except Exception as error:  # each design fails in its own way
             needs = f"read {self.window} tokens between [CLS] and [SEP]"
             raise GcsaError(f"the encoder {name} cannot {needs}: {first_line(error)}") from error
@@ -110,7 +103,7 @@ class Encoder:
                 vectors[number] = encoding.word_vectors([Span(0, len(entries[number]))])[0]
         return vectors
 
-    def _windows(self, text: str, line: Span) -> Iterator[tuple[tuple[int, ...], list[Span | None]]]:
+    def _windows(self, text: str, line: Span) -> Iterator[tuple[Window, list[Span | None]]]:
         # Unfolded, bert-base-chinese turns any word with a capital letter into [UNK].
         folded = fold(line.of(text))
         tokens = self.tokenizer(folded, add_special_tokens=False, return_offsets_mapping=True, verbose=False)
@@ -125,24 +118,23 @@ class Encoder:
                 return
             start, done = last - self.margin, last
 
-    def _vectors(self, windows: set[tuple[int, ...]], cache: bool) -> dict[tuple[int, ...], Tensor]:
-        store = VectorCache(self.cache_key) if cache else None
-        vectors = {ids: found for ids in windows if store and (found := store.get(ids)) is not None}
-        batches: list[list[tuple[int, ...]]] = []
+    def _vectors(self, windows: set[Window], cache: bool) -> dict[Window, Tensor]:
+        if not cache:
+            return dict(self._computed(windows))
+        return cached_vectors(cache_dir() / "vectors" / self.cache_key[:16], windows, self._computed)
+
+    def _computed(self, windows: Iterable[Window]) -> Iterator[tuple[Window, Tensor]]:
+        batches: list[list[Window]] = []
         # Windows of like length share a batch, so that little of it is padding.
-        for ids in sorted(windows - vectors.keys(), key=lambda ids: (len(ids), ids)):
+        for ids in sorted(windows, key=lambda ids: (len(ids), ids)):
             if not batches or (len(batches[-1]) + 1) * len(ids) > _BATCH_TOKENS[self.device.type]:
                 batches.append([])
             batches[-1].append(ids)
         for batch in progress(batches, "encoding"):
-            for ids, padded in zip(batch, self._run(batch), strict=True):
-                vectors[ids] = padded[: len(ids)].clone()
-                if store:
-                    store.put(ids, vectors[ids])
-        return vectors
+            yield from ((ids, padded[: len(ids)].clone()) for ids, padded in zip(batch, self._run(batch), strict=True))
 
     @torch.no_grad()
-    def _run(self, batch: list[tuple[int, ...]]) -> Tensor:
+    def _run(self, batch: list[Window]) -> Tensor:
         rows = [torch.tensor(ids) for ids in batch]
         ids = pad_sequence(rows, batch_first=True, padding_value=self.tokenizer.pad_token_id)
         mask = pad_sequence([torch.ones_like(row) for row in rows], batch_first=True)
@@ -155,7 +147,48 @@ class StaticEncoder(Encoder):
     def __init__(self, name: str = DEFAULT_ENCODER, device: str = "auto") -> None:
         super().__init__(name, 0, device)
 
-    def _vectors(self, windows: set[tuple[int, ...]], cache: bool) -> dict[tuple[int, ...], Tensor]:
+    def _vectors(self, windows: set[Window], cache: bool) -> dict[Window, Tensor]:
         # Scaled like a layer's output, so that the same learning rate suits both.
         table = torch.layer_norm(self.bert.get_input_embeddings().weight, [self.size]).cpu()
         return {ids: table[list(ids)] for ids in windows}
+
+
+def read_glove(path: str | Path, words: Collection[str] | None = None) -> dict[str, Tensor]:
+    """In GloVe's format, a line is a word and its numbers. Real files are huge, so name the `words` that you need.
+
+    A first line of two counts, as word2vec and fastText write, is skipped.
+    """
+    vectors: dict[str, Tensor] = {}
+    wanted, size = None if words is None else set(words), 0
+    try:
+        with Path(path).open(encoding="utf-8-sig") as file:
+            for number, line in enumerate(file, start=1):
+                # Other white space, such as U+3000, can be a word.
+                cells = [cell for cell in line.rstrip("\n").replace("\t", " ").split(" ") if cell]
+                if not cells or (not size and len(cells) == 2 and "".join(cells).isdecimal()):
+                    continue
+                size = size or len(_numbers(cells[1:], number)) or 1
+                # Counting from the right, since a few published words hold a space.
+                word = " ".join(cells[:-size])
+                if not word:
+                    raise ValueError(f"line {number} is too short for a word and {size} numbers")
+                if len(cells) > size + 1 and re.fullmatch(r"-?\d+(\.\d+)?", cells[-size - 1]):
+                    raise ValueError(f"line {number} has more than {size} numbers")
+                if wanted is None or word in wanted:
+                    vectors.setdefault(word, _numbers(cells[-size:], number))
+    except OSError as error:
+        raise GcsaError(f"cannot read {path}: {error.strerror}") from error
+    except UnicodeError as error:
+        raise GcsaError(f"{path} is not UTF-8 text; unpack it if it is compressed, or save it as UTF-8") from error
+    except ValueError as error:
+        raise GcsaError(f"{path} is not in GloVe's format: {error}") from error
+    if not size:
+        raise GcsaError(f"{path} holds no vectors")
+    return vectors
+
+
+def _numbers(cells: list[str], line: int) -> Tensor:
+    try:
+        return torch.tensor([float(cell) for cell in cells])
+    except ValueError as error:
+        raise ValueError(f"on line {line}, {error}") from error

@@ -1,24 +1,41 @@
 """Step 1, features: the parser, the encoder and the lexicon turn texts into graphs. Nothing here is trained."""
 
-from collections.abc import Sequence
+import math
+import re
+from bisect import bisect_left, bisect_right
+from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
+from typing import NamedTuple
 
+import torch
 from torch import Tensor
 
-from gcsa_lite import limits
-from gcsa_lite.errors import GcsaError
+from gcsa_lite.errors import MAX_MODEL_ENTRIES, GcsaError
+from gcsa_lite.lookup.matcher import Matcher
+from gcsa_lite.lookup.sounds import SoundMatcher
 from gcsa_lite.model.decoding import ScoredSpan
 from gcsa_lite.model.encoder import Encoder
 from gcsa_lite.model.graph import TextGraph, build_graph
-from gcsa_lite.model.hits import HitFinder, MatchCounts
-from gcsa_lite.model.passages import LONGEST, Passages
-from gcsa_lite.text.cleaning import stop_words
-from gcsa_lite.text.folding import fold
-from gcsa_lite.text.lexicon import Lexicon
 from gcsa_lite.text.parsing import Parser
-from gcsa_lite.text.segmenting import word_count
-from gcsa_lite.text.spans import Detection, Guess, Match, Span, outside
+from gcsa_lite.text.spans import AnySpan, Detection, Found, Guess, Judgement, Match, Span, moved, outside
 from gcsa_lite.text.trees import Parse
+from gcsa_lite.text.words import Lexicon, fold, lines, segment, stop_words, word_count
+
+# For each folded word: how many of its matches in training were labelled, and how many there were.
+MatchCounts = Mapping[str, Sequence[int]]
+
+KINDS = ("spelling", "sound", "hint", "character")
+_OF_ENTRIES = ("spelling", "sound")
+_PER_KIND = 5
+HIT_FEATURES = len(KINDS) * _PER_KIND
+NO_ENTRY = -1
+# The time of segmenting, and the memory of parsing and of the networks, grow faster than a passage does.
+LONGEST = 1000
+_NEAR = 50
+_BREAKS = (re.compile("[。！？!?]+[”’」』）]*"), re.compile("[，,；;：:、]"))
+
+# Finds the spans of a text that a cut should spare, such as entries.
+Finder = Callable[[str], Sequence[Span]]
 
 
 @dataclass(frozen=True)
@@ -34,12 +51,75 @@ class FeatureConfig:
     stop_words: Sequence[str] = field(default_factory=lambda: sorted(stop_words()))
 
 
+class Passage(NamedTuple):
+    text: str
+    allowed: tuple[Span, ...]
+
+
+class Passages:
+    """What a model reads of some texts: their `distinct` lines, and parts of any line that is very long."""
+
+    def __init__(self, texts: Sequence[str], allowed: Found, keep_whole: Finder, longest: int) -> None:
+        self._by_start = [
+            _with_allowed(text, list(cut(text, keep_whole, longest)), allowed_spans)
+            for text, allowed_spans in zip(texts, allowed or [()] * len(texts), strict=True)
+        ]
+        every = dict.fromkeys(passage for passages in self._by_start for passage in passages.values())
+        # Those of like length go together, to spare padding.
+        self.distinct = sorted(every, key=lambda passage: len(passage.text))
+
+    def by_text(self, found: Sequence[Sequence[AnySpan]]) -> list[list[AnySpan]]:
+        """From the spans of each distinct passage to those of each text, with offsets into the text."""
+        spans_of = dict(zip(self.distinct, found, strict=True))
+        return [
+            [moved(span, start) for start, passage in passages.items() for span in spans_of[passage]]
+            for passages in self._by_start
+        ]
+
+    def judgements(self, judged: Sequence[Judgement]) -> list[Judgement]:
+        """The same for judgements. A text has the score of its highest passage."""
+        score_of = {passage: judgement.score for passage, judgement in zip(self.distinct, judged, strict=True)}
+        scores = [max((score_of[passage] for passage in text.values()), default=0.0) for text in self._by_start]
+        return list(map(Judgement, self.by_text([judgement.spans for judgement in judged]), scores))
+
+
+def _with_allowed(text: str, places: list[Span], allowed: Sequence[Span]) -> dict[int, Passage]:
+    starts = [place.start for place in places]
+    covers: dict[int, list[Span]] = {start: [] for start in starts}
+    for span in allowed:
+        for start in starts[max(0, bisect_right(starts, span.start) - 1) : bisect_left(starts, span.end)]:
+            covers[start].append(moved(span, -start))
+    return {place.start: Passage(place.of(text), tuple(covers[place.start])) for place in places}
+
+
+def cut(text: str, keep_whole: Finder, longest: int = LONGEST) -> Iterator[Span]:
+    for line in lines(text):
+        start = line.start
+        while line.end - start > longest:
+            end = start + _best_cut(text[start : min(line.end, start + longest + _NEAR)], keep_whole, longest)
+            yield Span(start, end)
+            start = end
+        yield Span(start, line.end)
+
+
+def _best_cut(text: str, keep_whole: Finder, longest: int) -> int:
+    """After the last sentence that fits, or else the last clause, or else the last word."""
+    inside = {place for span in keep_whole(text) for place in range(span.start + 1, span.end)}
+    fitting = range(longest // 2, longest + 1)
+    for pattern in _BREAKS:
+        if cuts := [end for found in pattern.finditer(text) if (end := found.end()) in fitting and end not in inside]:
+            return cuts[-1]
+    tail = longest - 2 * _NEAR
+    cuts = [tail + word.end for word in segment(text[tail:]) if tail + word.end in fitting]
+    return ([end for end in cuts if end not in inside] or cuts or [longest])[-1]
+
+
 class Features:
     """The lexicon is an input and not a weight, so it can differ from the one that the model was trained with."""
 
     def __init__(self, config: FeatureConfig, encoder: Encoder, parser: Parser, lexicon: Lexicon) -> None:
-        if len(lexicon) > limits.MODEL_ENTRIES:
-            raise GcsaError(f"a model takes at most {limits.MODEL_ENTRIES:,} entries, not {len(lexicon):,}; use lookup")
+        if len(lexicon) > MAX_MODEL_ENTRIES:
+            raise GcsaError(f"a model takes at most {MAX_MODEL_ENTRIES:,} entries, not {len(lexicon):,}; use lookup")
         self.config, self.encoder, self.parser, self.lexicon = config, encoder, parser, lexicon
         self.entries = list(lexicon)
         self.entry_vectors = encoder.entry_vectors(self.entries).to(encoder.device)  # [entries, size]
@@ -48,7 +128,7 @@ class Features:
         self._added = {entry for entry in lexicon if fold(entry) not in trained}
         self.hits = HitFinder(self.entries, config.hints, self._added)
 
-    def passages(self, texts: Sequence[str], allowed: Sequence[Sequence[Span]] = ()) -> Passages:
+    def passages(self, texts: Sequence[str], allowed: Found = ()) -> Passages:
         return Passages(texts, allowed, self.hits.spelling.find_all, self.config.longest_passage)
 
     def graphs(
@@ -87,3 +167,52 @@ class Features:
     def _most_similar_entry(self, vector: Tensor) -> str:
         similarity = self.entry_vectors @ vector.to(self.encoder.device) / self._entry_norms
         return self.entries[int(similarity.argmax())]
+
+
+class HitFinder:
+    """A hit is an entry found by spelling or by sound, or a hint: a word that is worth a look but is no entry."""
+
+    def __init__(self, entries: Sequence[str], hints: Sequence[str], added: Collection[str] = ()) -> None:
+        self.spelling, self.hints = Matcher(entries), Matcher(hints)
+        self._sound, self._added = SoundMatcher(entries), added
+        self._numbers = {entry: number for number, entry in enumerate(entries)}
+
+    def _matches(self, text: str, counts: MatchCounts) -> dict[str, list[Match]]:
+        hints = self.hints.find_all(text)
+        return {
+            "spelling": self.spelling.find_all(text),
+            "sound": self._sound.find_all(text),
+            "hint": [match for match in hints if len(match.entry) > 1],
+            # A character is a hint because it was once labelled, so these counts must show that label.
+            "character": [m for m in hints if len(m.entry) == 1 and counts.get(fold(m.entry), (0, 0))[0]],
+        }
+
+    def tensors(self, parse: Parse, counts: MatchCounts) -> dict[str, Tensor]:
+        """hit_word, hit_entry [hits] and hit_features [hits, HIT_FEATURES]: a row for each word of each match.
+
+        An entry that was `added` after training is no hit where it only straddles words, as 马的 does in 皇马的.
+        """
+        word_at = {place: number for number, word in enumerate(parse.words) for place in range(word.start, word.end)}
+        starts, ends = {word.start for word in parse.words}, {word.end for word in parse.words}
+        words, entries, rows = [], [], []
+        for kind, matches in self._matches(parse.text, counts).items():
+            first = KINDS.index(kind) * _PER_KIND
+            for match in matches:
+                labelled, seen = counts.get(fold(match.entry), (0, 0))
+                trust = (min(len(match.entry), 4) / 4, (labelled + 0.5) / (seen + 1), math.log1p(seen) / 4)
+                touched = [word_at[place] for place in range(match.start, match.end) if place in word_at]
+                is_aligned = match.start in starts and match.end in ends
+                if not is_aligned and len(set(touched)) > 1 and kind in _OF_ENTRIES and match.entry in self._added:
+                    continue
+                for word in dict.fromkeys(touched):
+                    cover = touched.count(word) / len(parse.words[word])
+                    row = [0.0] * HIT_FEATURES
+                    row[first : first + _PER_KIND] = [cover, is_aligned, *(cover * value for value in trust)]
+                    words.append(word)
+                    entries.append(self._numbers[match.entry] if kind in _OF_ENTRIES else NO_ENTRY)
+                    rows.append(row)
+        return {
+            "hit_word": torch.tensor(words, dtype=torch.long),
+            "hit_entry": torch.tensor(entries, dtype=torch.long),
+            "hit_features": torch.tensor(rows).reshape(-1, HIT_FEATURES),
+        }

@@ -6,13 +6,12 @@ from typing import Any
 
 import torch
 from torch import Tensor, nn
-from torch_geometric.data import Data
+from torch_geometric.data import Batch, Data
 
 from gcsa_lite.model.encoder import Encoding
-from gcsa_lite.text.cleaning import survivors
-from gcsa_lite.text.segmenting import lines
 from gcsa_lite.text.spans import Span
 from gcsa_lite.text.trees import Parse
+from gcsa_lite.text.words import lines, survivors
 
 SELF, UNKNOWN = "<self>", "<unknown>"
 
@@ -69,6 +68,11 @@ class TextGraph(Data):
             features = features * visible[self.batch[self.hit_word], self.hit_entry, None]
         return group_maximum(features, self.hit_word, self.num_nodes)
 
+    @property
+    def hit(self) -> Tensor:
+        """[words]: 1 where an entry covers at least half of the word, and else 0."""
+        return (self.hits[:, 0] >= 0.5).long()
+
     def keep_tokens(self, encoding: Encoding, words: Sequence[Span], as_ids: bool) -> None:
         """Layers that are fine-tuned start from the tokens' vectors. If no layer is frozen, they start from ids."""
         self.tokens = torch.tensor(encoding.ids) if as_ids else encoding.vectors
@@ -103,3 +107,27 @@ def build_graph(
         candidate=torch.tensor(survivors(parse.text, parse.words, stop_words), dtype=torch.bool),
         **hits,
     )
+
+
+def collate(graphs: Sequence[TextGraph]) -> TextGraph:
+    """Join graphs into a batch. PyG's general `Batch.from_data_list` gives the same, but would keep a GPU waiting."""
+    stores = [graph.to_dict() for graph in graphs]
+    batch = Batch(_base_cls=TextGraph)
+    batch._num_graphs, batch._slice_dict, batch._inc_dict = len(graphs), {}, {}  # for `to_data_list`
+    for key in stores[0]:
+        dim = 1 if key in ("edge_index", "alignment") else 0
+        batch[key] = torch.cat([store[key] for store in stores], dim)
+        batch._slice_dict[key] = torch.tensor([0, *(store[key].shape[dim] for store in stores)]).cumsum(0)
+        batch._inc_dict[key] = None
+    batch.ptr = batch._slice_dict["x"]
+    batch.batch = torch.repeat_interleave(batch.ptr.diff())
+
+    # As in `TextGraph.__inc__`, numbers of words and of tokens go on from where the last graph's ended.
+    for key in ("edge_index", "hit_word", "sentence", "alignment"):
+        if key in batch:
+            shifts = batch.ptr[:-1]
+            if key == "alignment":
+                shifts = torch.stack([batch._slice_dict["tokens"][:-1], shifts])
+            batch[key] += shifts.repeat_interleave(batch._slice_dict[key].diff(), dim=-1)
+            batch._inc_dict[key] = shifts.T[..., None] if key == "alignment" else shifts
+    return batch

@@ -1,14 +1,77 @@
-"""The first and the last layer of `gcsa`, which its two rivals share."""
+"""The paper's two layers, the GCN and the attention; and the first and last layers of `gcsa` and its rivals."""
 
 import torch
 from torch import Tensor, nn
+from torch_geometric.nn import MessagePassing
+from torch_geometric.utils import softmax
 
+from gcsa_lite.model.features import HIT_FEATURES
 from gcsa_lite.model.graph import TextGraph, group_maximum
-from gcsa_lite.model.hits import HIT_FEATURES
 
+_SCORES_AT_ONCE = 1 << 24
 DROPOUT = 0.2
 # Few words are sensitive, so every word starts at a probability of about 0.05.
 START_LOGIT = -3.0
+
+
+class RelationGCN(MessagePassing):
+    """g_i = ReLU(Σ_{n ∈ N(i)} α_in W x_n + b).
+
+    α is one learned positive weight for each relation label, normalised over N(i).
+    N(i) includes i, so `edge_index` must already hold the self-loops.
+
+    Shapes: x [nodes, in_size], edge_index [2, edges], edge_type [edges] → g [nodes, out_size].
+    """
+
+    def __init__(self, in_size: int, out_size: int, relations: int) -> None:
+        super().__init__(aggr="sum")
+        self.linear = nn.Linear(in_size, out_size, bias=False)  # W
+        self.bias = nn.Parameter(torch.zeros(out_size))  # b
+        self.log_weights = nn.Parameter(torch.zeros(relations))  # a logarithm keeps each weight positive
+
+    def forward(self, x: Tensor, edge_index: Tensor, edge_type: Tensor) -> Tensor:
+        alpha = softmax(self.log_weights[edge_type], edge_index[1], num_nodes=len(x))
+        return torch.relu(self.propagate(edge_index, x=self.linear(x), alpha=alpha) + self.bias)
+
+    def message(self, x_j: Tensor, alpha: Tensor) -> Tensor:
+        return alpha[:, None] * x_j
+
+    def alone(self, x: Tensor) -> Tensor:
+        """The same for one-node graphs, where α is 1."""
+        return torch.relu(self.linear(x) + self.bias)
+
+
+class LexiconAttention(nn.Module):
+    """s_ij = v · [k_j; h_i ⊙ k_j], a_i = softmax_j(s_ij), r_i = Σ_j a_ij k_j.
+
+    With `null_entry`, a learned key comes last, so that a word can attend to none of the entries.
+
+    Shapes: h [words, size], keys [entries, size], visible [words, entries] → r [words, size], a [words, keys].
+    """
+
+    def __init__(self, size: int, null_entry: bool) -> None:
+        super().__init__()
+        # Starting as scaled dot-product attention, it prefers similar entries before any training.
+        self.v = nn.Parameter(torch.cat([torch.zeros(size), torch.full((size,), size**-0.5)]))
+        self.null = nn.Parameter(torch.zeros(1, size)) if null_entry else None
+
+    def forward(self, h: Tensor, keys: Tensor, visible: Tensor | None = None) -> tuple[Tensor, Tensor]:
+        if self.null is not None:
+            keys = torch.cat([keys, self.null])
+        v_key, v_product = self.v.chunk(2)
+        # Equal to the definition, without its [words, entries, size] tensor.
+        scores = keys @ v_key + (h * v_product) @ keys.T
+        if visible is not None:
+            hidden = nn.functional.pad(~visible, (0, len(keys) - visible.shape[1]))
+            scores = scores.masked_fill(hidden, torch.finfo(scores.dtype).min)
+        weights = scores.softmax(dim=1)
+        return weights @ keys, weights
+
+    def summary(self, h: Tensor, keys: Tensor, visible: Tensor | None = None) -> Tensor:
+        """r alone, for some words at a time, so that a large lexicon does not fill the memory."""
+        step = max(1, _SCORES_AT_ONCE // len(keys))
+        parts = [slice(start, start + step) for start in range(0, max(1, len(h)), step)]
+        return torch.cat([self(h[part], keys, None if visible is None else visible[part])[0] for part in parts])
 
 
 class InputLayer(nn.Module):

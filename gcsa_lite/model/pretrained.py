@@ -1,28 +1,64 @@
-"""Loading a Hugging Face encoder by name or from a folder. A copy from `gcsa fetch` comes first."""
+"""Loading a Hugging Face encoder onto a device, and keeping its vectors on disk so that a text is encoded once."""
 
 import hashlib
-from typing import Any
+import os
+import re
+import zlib
+from collections.abc import Callable, Iterable, Sequence
+from contextlib import suppress
+from pathlib import Path
+from typing import Any, TypeVar
 
 import huggingface_hub
 import torch
 import transformers
 from safetensors import SafetensorError
+from safetensors.torch import load, save
+from torch import Tensor
 from transformers import AutoConfig, AutoModel, AutoTokenizer
 
-from gcsa_lite import downloads
-from gcsa_lite.errors import GcsaError, first_line
-from gcsa_lite.resources import DEFAULT_ENCODER, data_dir
+from gcsa_lite.errors import GcsaError, first_line, warn_once
+from gcsa_lite.resources import DEFAULT_ENCODER, ENCODER, cache_dir, data_dir, is_fetched, replacing, sha256
+
+# The token ids of a window, or the bytes of a text. With the encoder, they are all that vectors depend on.
+CacheKey = TypeVar("CacheKey", bound=Sequence[int])
+
+# PyTorch's CPU library keeps a kernel for each tensor shape that it meets, and nearly every batch has a new one.
+# At the default of 1,024 kernels, that costs gigabytes over a training run. Both are read at first use.
+os.environ.setdefault("ONEDNN_PRIMITIVE_CACHE_CAPACITY", "32")
+os.environ.setdefault("LRU_CACHE_CAPACITY", "32")
+
+
+def choose_device(name: str = "auto") -> torch.device:
+    """CUDA if there is one, else the CPU. Apple's `mps` is used only on request."""
+    available = {"cpu": True, "cuda": torch.cuda.is_available(), "mps": torch.backends.mps.is_available()}
+    if name == "auto":
+        name = "cuda" if available["cuda"] else "cpu"
+    if name not in available:
+        raise GcsaError(f"there is no device called {name!r}; choose auto, cpu, cuda or mps")
+    if not available[name]:
+        raise GcsaError(f"PyTorch finds no {name} device on this machine; use --device cpu")
+    return torch.device(name)
+
+
+def has_cpu_bfloat16() -> bool:
+    """Whether the processor computes in bfloat16 itself. Emulating it is slower than float32."""
+    return bool(torch.cpu.get_capabilities().get("avx512_bf16"))
 
 
 def _load(kind: Any, name: str, **options: Any) -> Any:
+    """By name or from a folder. A copy from `gcsa fetch` comes first."""
+    if not Path(name).is_dir() and not re.fullmatch(r"\w[\w.-]*(/[\w.-]+)?", name):
+        advice = 'if it has moved, give its new path as --encoder, or as "encoder" in the model\'s config.json'
+        raise GcsaError(f"cannot load the encoder {name}: there is no such folder; {advice}")
     # Leaving out the top layers is deliberate, so the report of unused weights is noise. Downloads keep their bars.
     transformers.logging.set_verbosity_error()
     transformers.logging.disable_progress_bar()
     huggingface_hub.utils.enable_progress_bars()
     huggingface_hub.logging.set_verbosity_error()
-    fetched = name == DEFAULT_ENCODER and downloads.is_fetched(downloads.ENCODER)
+    fetched = name == DEFAULT_ENCODER and is_fetched(ENCODER)
     try:
-        return kind.from_pretrained(data_dir() / downloads.ENCODER if fetched else name, **options)
+        return kind.from_pretrained(data_dir() / ENCODER if fetched else name, **options)
     except (OSError, ValueError, ArithmeticError, SafetensorError) as error:
         advice = " (gcsa doctor gives the fix)" if name == DEFAULT_ENCODER else ""
         raise GcsaError(f"cannot load the encoder {name}: {first_line(error)}{advice}") from error
@@ -59,3 +95,26 @@ def fingerprints(model: Any) -> tuple[str, str]:
     settings = {key: value for key, value in model.config.to_dict().items() if key != "_name_or_path"}
     everything = repr((digests, sorted(settings.items()))).encode()
     return hashlib.sha256(b"".join(sorted(digests.values()))).hexdigest(), hashlib.sha256(everything).hexdigest()
+
+
+def cached_vectors(
+    folder: Path, keys: Iterable[CacheKey], compute: Callable[[list[CacheKey]], Iterable[tuple[CacheKey, Tensor]]]
+) -> dict[CacheKey, Tensor]:
+    """`compute` is given the keys whose files are missing or damaged. Each file ends with a checksum."""
+    paths, vectors = {key: folder / f"{sha256(str(list(key)))[:32]}.vectors" for key in keys}, {}
+    for key, path in paths.items():
+        with suppress(OSError):
+            if (stored := path.read_bytes())[-4:] == _checksum(key, stored[:-4]):
+                vectors[key] = load(stored[:-4])["vectors"]
+    for key, computed in compute([key for key in paths if key not in vectors]):
+        vectors[key], data = computed, save({"vectors": computed})
+        try:
+            with replacing(paths[key]) as draft:
+                draft.write_bytes(data + _checksum(key, data))
+        except OSError as error:
+            warn_once(f"Going on without the cache in {cache_dir()} ({error.strerror}); set GCSA_CACHE_DIR.")
+    return vectors
+
+
+def _checksum(key: CacheKey, data: bytes) -> bytes:
+    return zlib.crc32(data, zlib.crc32(str(list(key)).encode())).to_bytes(4)

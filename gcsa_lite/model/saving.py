@@ -1,38 +1,126 @@
 """The model folder: a JSON config, safetensors weights and a lexicon. Nothing is pickled."""
 
-import hashlib
 import json
-import logging
+import reprlib
 from dataclasses import asdict, fields
 from itertools import count
 from pathlib import Path
-from typing import Any, TypeVar
+from typing import Annotated, Any, Literal, TypeVar
 
+from pydantic import BaseModel, Field, NonNegativeInt, PositiveInt, ValidationError
 from safetensors import SafetensorError
 from safetensors.torch import load, save
-from torch import Tensor, nn
+from torch import nn
 
 from gcsa_lite.charsets import read_text
-from gcsa_lite.errors import GcsaError, first_line
+from gcsa_lite.errors import GcsaError, explained, log
 from gcsa_lite.files.word_lists import format_lexicon, read_lexicon
 from gcsa_lite.model.encoder import Encoder
 from gcsa_lite.model.features import FeatureConfig, Features
-from gcsa_lite.model.methods import METHODS, variant
-from gcsa_lite.model.migrations import from_format_1
-from gcsa_lite.model.pipeline import Model
-from gcsa_lite.model.topic import TWO_VIEWS, TopicModel, TwoViews
-from gcsa_lite.resources import check_writable, scratch_folder
-from gcsa_lite.text.lexicon import Lexicon, with_entries
+from gcsa_lite.model.networks import variant
+from gcsa_lite.model.pipeline import AnyModel, Model
+from gcsa_lite.resources import BUNDLED_DATA, check_writable, scratch_folder, sha256
 from gcsa_lite.text.parsing import Parser, load_parser
+from gcsa_lite.text.words import Lexicon
 
 FORMAT_VERSION = 2
-CONFIG, WEIGHTS, LEXICON = "config.json", "weights.safetensors", "lexicon.tsv"
-_INCOMING = ".incoming"
+TWO_VIEWS = "two-views"
+# Earlier releases took their stop words from the package and not from the folder. This copy must never change.
+_EARLIER_STOP_WORDS = (BUNDLED_DATA / "released_stop_words.txt").read_text(encoding="utf-8").split()
 
-AnyModel = Model | TopicModel
+Share = Annotated[float, Field(ge=0, le=1)]
+_INCOMING = ".incoming"
+CONFIG, WEIGHTS, LEXICON = "config.json", "weights.safetensors", "lexicon.tsv"
+
 AnyModule = TypeVar("AnyModule", bound=nn.Module)
 
-log = logging.getLogger(__name__)
+
+class Config(BaseModel, strict=True):
+    """docs/commands.md explains each key. A topic model has `ngrams`, and none of the four keys after it."""
+
+    format_version: Literal[1, 2]
+    weights_sha256: str | None = None
+    data: str
+    method: str
+    threshold: Share | None
+    ngrams: list[str] = []
+    options: dict[str, Any] = {}
+    output: str | None = None
+    votes: list[Share] = [1.0]
+    second_word: Annotated[Share, Field(gt=0)] = 1.0
+    encoder: str
+    encoder_fingerprint: str
+    frozen_layers: NonNegativeInt
+    tuned_layers: NonNegativeInt
+    window: PositiveInt
+    margin: NonNegativeInt
+    longest_passage: Annotated[int, Field(ge=2)]
+    parser: str
+    relations: list[str]
+    stop_words: list[str]
+    trained_entries: list[str]
+    hints: list[str]
+    match_counts: dict[str, Annotated[list[NonNegativeInt], Field(min_length=2, max_length=2)]]
+
+    def weight_name(self, stored: str) -> str:
+        """Format 1 numbered its networks only in an ensemble, and did not wrap one that was fine-tuned."""
+        if self.format_version > 1:
+            return stored
+        name = stored.removeprefix("members.") if len(self.votes) > 1 else f"0.{stored}"
+        is_wrapped = self.tuned_layers and name.startswith("0.") and not name.startswith("0.upper.")
+        return name.replace("0.", "0.network.", 1) if is_wrapped else name
+
+
+class _Format1(BaseModel, strict=True):
+    method: str
+    members: PositiveInt
+    tuned_layers: NonNegativeInt
+    without: list[str]
+    track_record: dict[str, Any]
+
+    def later_keys(self) -> dict[str, Any]:
+        """Format 1 left these to the code, so they too must never follow today's defaults."""
+        others, softmax = self.members - 1, self.method == "gcsa-paper"
+        return {
+            "output": "softmax" if softmax else "sigmoid",
+            "options": {"without": self.without} if self.without else {},
+            "votes": [0.35] + [0.65 / others] * others if self.tuned_layers and others else [1.0] * self.members,
+            "second_word": 0.7 if others and not softmax else 1.0,
+            "match_counts": self.track_record,
+            "window": 256,
+            "margin": 32,
+            "longest_passage": 1000,
+            "stop_words": _EARLIER_STOP_WORDS,
+        }
+
+
+def read_config(path: Path) -> Config:
+    """The file itself is not changed."""
+    try:
+        keys = json.loads(read_text(path))
+        if not isinstance(keys, dict) or "format_version" not in keys:
+            raise GcsaError(f"{path.parent} is not a model folder from gcsa train")
+        if isinstance(version := keys["format_version"], int) and version > FORMAT_VERSION:
+            raise GcsaError(f"{path} has format version {version}; upgrade gcsa-lite to read it")
+        config = Config.model_validate(keys | _Format1.model_validate(keys).later_keys() if version == 1 else keys)
+    except json.JSONDecodeError as error:
+        raise GcsaError(f"{path} is not valid JSON: {error}") from error
+    except ValidationError as error:
+        fault = error.errors()[0]
+        given = "" if fault["type"] == "missing" else f", not {reprlib.repr(fault['input'])}"
+        raise GcsaError(f"{path}, {fault['loc'][0]}: {fault['msg'].lower()}{given}") from error
+    needed = {"ngrams"} if config.method == TWO_VIEWS else {"options", "output", "votes", "second_word"}
+    if config.method == TWO_VIEWS:
+        config.stop_words = config.stop_words or _EARLIER_STOP_WORDS
+    for is_wrong, rule in (
+        (needed - config.model_fields_set, f"{config.method} needs the keys {', '.join(sorted(needed))}"),
+        (config.method == TWO_VIEWS and config.threshold is None, "a topic model's threshold must be from 0 to 1"),
+        (not any(config.votes), "at least one vote must be above 0"),
+        (config.window <= 2 * config.margin + 2, "window must be more than twice the margin, plus 2"),
+    ):
+        if is_wrong:
+            raise GcsaError(f"{path}: {rule}")
+    return config
 
 
 def check_destination(folder: Path) -> None:
@@ -44,21 +132,23 @@ def check_destination(folder: Path) -> None:
     check_writable(folder)
 
 
-def holds_learnt_topic(folder: Path) -> bool:
+def has_learnt(folder: Path) -> bool:
+    """Whether it holds a model that does more than look up its lexicon. One that cannot be read may well do."""
     try:
-        return bool(_read_config(_current(folder, CONFIG)).get("ngrams"))
+        return bool(read_config(_current(folder, CONFIG)).trained_entries)
     except GcsaError:
-        return False
+        return _current(folder, WEIGHTS).exists()
 
 
 def save_model(model: AnyModel, folder: str | Path) -> None:
     folder, features, encoder = Path(folder), model.features, model.features.encoder
-    design, weights = _design_and_weights(model)
+    design, module = model.design()
     check_destination(folder)
-    lexicon = format_lexicon(features.lexicon).encode()
+    lexicon, weights = format_lexicon(features.lexicon).encode(), save(module.state_dict())
     config = {
         "format_version": FORMAT_VERSION,
-        "lexicon_sha256": hashlib.sha256(lexicon).hexdigest(),
+        "lexicon_sha256": sha256(lexicon),
+        "weights_sha256": sha256(weights),
         "data": model.data,
         "threshold": model.threshold,
         "encoder": encoder.name,
@@ -70,48 +160,27 @@ def save_model(model: AnyModel, folder: str | Path) -> None:
         **design,
         **asdict(features.config),
     }
-    files = {
-        CONFIG: (json.dumps(config, ensure_ascii=False, indent=1) + "\n").encode(),
-        LEXICON: lexicon,
-        WEIGHTS: save(weights.state_dict()),
-    }
-    try:
+    config_text = json.dumps(config, ensure_ascii=False, indent=1) + "\n"
+    with explained(f"cannot save the model in {folder}", OSError):
         folder.mkdir(parents=True, exist_ok=True)
         _move_in(folder)
         _keep_edited_lexicon(folder, lexicon)
         # One rename makes all three files the model. Stopped before it, the old model is whole, and after it, the new.
         with scratch_folder(folder) as draft:
-            for name, content in files.items():
+            for name, content in {CONFIG: config_text.encode(), LEXICON: lexicon, WEIGHTS: weights}.items():
                 (draft / name).write_bytes(content)
             draft.rename(folder / _INCOMING)
-    except OSError as error:
-        raise GcsaError(f"cannot save the model in {folder}: {error.strerror}") from error
     _move_in(folder)
-
-
-def _design_and_weights(model: AnyModel) -> tuple[dict[str, Any], nn.Module]:
-    if isinstance(model, TopicModel):
-        return {"method": TWO_VIEWS, "ngrams": list(model.views.numbers)}, model.views
-    names = [name for name, method in METHODS.items() if method.network is model.method.network]
-    if not names:
-        raise GcsaError("a model folder holds no code, so only a built-in method can be saved in one")
-    design = {"method": names[0], "options": dict(model.method.options), "output": model.method.rule.name}
-    return design | {"votes": model.votes, "second_word": model.second_word}, model.networks
 
 
 def _keep_edited_lexicon(folder: Path, new: bytes) -> None:
     if not (folder / LEXICON).exists() or (old := (folder / LEXICON).read_bytes()) == new:
         return
-    if (folder / CONFIG).exists() and hashlib.sha256(old).hexdigest().encode() in (folder / CONFIG).read_bytes():
+    if (folder / CONFIG).exists() and sha256(old).encode() in (folder / CONFIG).read_bytes():
         return
     copy = next(path for number in count(1) if not (path := folder / f"lexicon.edited-{number}.tsv").exists())
     copy.write_bytes(old)
     log.warning("%s is replaced, and may have had your edits. It is kept as %s, for --lexicon.", folder / LEXICON, copy)
-
-
-def folder_hash(folder: Path) -> str:
-    """Of all but the lexicon."""
-    return hashlib.sha256(b"".join(_current(folder, name).read_bytes() for name in (CONFIG, WEIGHTS))).hexdigest()
 
 
 def _move_in(folder: Path) -> None:
@@ -126,51 +195,49 @@ def _current(folder: Path, name: str) -> Path:
     return newer if (newer := folder / _INCOMING / name).exists() else folder / name
 
 
-def load_model(
-    folder: Path,
-    lexicon: Lexicon | None,
-    parser: str,
-    device: str,
-    added: Lexicon | None = None,
-    threshold: float | None = None,
-) -> AnyModel:
-    """`lexicon` replaces the saved one, and so do `threshold` and any `parser` but `auto`."""
-    config = _read_config(_current(folder, CONFIG))
-    lexicon = with_entries(lexicon or read_lexicon(_current(folder, LEXICON)), added or {})
-    try:
-        weights = load(_current(folder, WEIGHTS).read_bytes())
-    except (OSError, SafetensorError) as error:
-        raise GcsaError(f"{folder / WEIGHTS} is missing or damaged: {first_line(error)}") from error
-    if config["format_version"] == 1:
-        config, weights = from_format_1(config, weights)
-    _check_numbers(config, folder / CONFIG)
-    threshold = config["threshold"] if threshold is None else threshold
-    if config["method"] == TWO_VIEWS:
-        features = _features(config, lexicon, load_parser(config["parser"]), device, folder)
-        views = TwoViews(config["ngrams"], features.encoder.size)
-        return TopicModel(features, _filled(views, weights, folder), threshold, config["data"])
-    method = variant(config["method"], config["output"], **config["options"])
-    features = _features(config, lexicon, _parser(config["parser"], parser), device, folder)
-    networks = nn.ModuleList(method.new_network(features, member) for member in range(len(config["votes"])))
-    rest = (config[key] for key in ("votes", "second_word", "data"))
-    return Model(features, method, _filled(networks, weights, folder), threshold, *rest)
+class SavedModel:
+    """A folder's config and weights, read and checked."""
 
+    def __init__(self, folder: Path) -> None:
+        self.folder, self.config = folder, read_config(_current(folder, CONFIG))
+        with explained(f"{folder / WEIGHTS} is missing or damaged", OSError, SafetensorError):
+            content = _current(folder, WEIGHTS).read_bytes()
+            self.weights = {self.config.weight_name(name): weight for name, weight in load(content).items()}
+        if self.config.weights_sha256 not in (None, weights_hash := sha256(content)):
+            raise GcsaError(f"{folder / WEIGHTS} is damaged, or is another model's: its hash is not that in {CONFIG}")
+        self.hash = sha256(self.config.model_dump_json() + weights_hash)  # of all but the lexicon
 
-def _features(config: dict[str, Any], lexicon: Lexicon, parser: Parser, device: str, folder: Path) -> Features:
-    encoder = Encoder(config["encoder"], config["frozen_layers"], device)
-    if encoder.fingerprint != config["encoder_fingerprint"]:
-        raise GcsaError(f"the weights of {encoder.name} are not those that {folder} was trained on")
-    encoder.window, encoder.margin = config["window"], config["margin"]
-    feature_config = FeatureConfig(**{field.name: config[field.name] for field in fields(FeatureConfig)})
-    return Features(feature_config, encoder, parser, lexicon)
+    def lexicon(self) -> Lexicon:
+        return read_lexicon(_current(self.folder, LEXICON))
 
+    def open(self, lexicon: Lexicon, parser: str = "auto", device: str = "auto") -> Model:
+        """As networks. Any `parser` but `auto` replaces the saved one."""
+        config, features = self.config, self.features(lexicon, parser, device)
+        with explained(f"{self.folder / CONFIG}: its method and options make no network", GcsaError, TypeError):
+            method = variant(config.method, config.output, **config.options)
+            networks = nn.ModuleList(method.new_network(features, member) for member in range(len(config.votes)))
+        self.filled(networks)
+        return Model(features, method, networks, config.threshold, config.votes, config.second_word, config.data)
 
-def _filled(module: AnyModule, weights: dict[str, Tensor], folder: Path) -> AnyModule:
-    try:
-        module.load_state_dict(weights)
-    except RuntimeError as error:
-        raise GcsaError(f"{folder / WEIGHTS} does not fit the model that {CONFIG} describes") from error
-    return module
+    def features(self, lexicon: Lexicon, parser: str, device: str) -> Features:
+        config, encoder = self.config, Encoder(self.config.encoder, self.config.frozen_layers, device)
+        if encoder.fingerprint != config.encoder_fingerprint:
+            raise GcsaError(f"the weights of {encoder.name} are not those that {self.folder} was trained on")
+        encoder.window, encoder.margin = config.window, config.margin
+        feature_config = FeatureConfig(**{field.name: getattr(config, field.name) for field in fields(FeatureConfig)})
+        return Features(feature_config, encoder, _parser(config.parser, parser), lexicon)
+
+    def filled(self, module: AnyModule) -> AnyModule:
+        was_not_zero = {name: weight != 0 for name, weight in module.state_dict().items()}
+        try:
+            module.load_state_dict(self.weights)
+        except RuntimeError as error:
+            raise GcsaError(f"{self.folder / WEIGHTS} does not fit the model that {CONFIG} describes") from error
+        # Older folders have no hash. Training never brings many weights to exactly zero, but a broken copy does.
+        for name, weight in module.state_dict().items() if self.config.weights_sha256 is None else ():
+            if (weight[was_not_zero[name]] == 0).float().mean() > 0.25:
+                raise GcsaError(f"{self.folder / WEIGHTS} is damaged: much of {name} is zeros; copy the folder again")
+        return module
 
 
 def _parser(trained_with: str, asked_for: str) -> Parser:
@@ -182,34 +249,3 @@ def _parser(trained_with: str, asked_for: str) -> Parser:
             "labels differ, so its scores may too. Train it with this parser, or use its own."
         )
     return parser
-
-
-class _Config(dict[str, Any]):
-    def __missing__(self, key: str) -> Any:
-        raise GcsaError(f"the model's {CONFIG} lacks {key}")
-
-
-def _read_config(path: Path) -> dict[str, Any]:
-    try:
-        config = json.loads(read_text(path))
-    except json.JSONDecodeError as error:
-        raise GcsaError(f"{path} is not valid JSON: {error}") from error
-    if not isinstance(config, dict) or "format_version" not in config:
-        raise GcsaError(f"{path.parent} is not a model folder from gcsa train")
-    if config["format_version"] not in range(1, FORMAT_VERSION + 1):
-        raise GcsaError(f"{path} has format version {config['format_version']!r}; upgrade gcsa-lite to read it")
-    return _Config(config)
-
-
-def _check_numbers(config: dict[str, Any], path: Path) -> None:
-    """These are the ones that a user may well edit."""
-    if config["method"] == TWO_VIEWS:
-        if not (isinstance(config["threshold"], int | float) and 0 <= config["threshold"] <= 1):
-            raise GcsaError(f"{path}: threshold must be from 0 to 1, not {config['threshold']!r}")
-        return
-    votes = config["votes"] if isinstance(config["votes"], list) else [None]
-    for number in (config["threshold"] or 0, config["second_word"], *votes):
-        if not (isinstance(number, int | float) and 0 <= number <= 1):
-            raise GcsaError(f"{path}: threshold, second_word and each vote must be from 0 to 1, not {number!r}")
-    if not (config["second_word"] and any(votes)):
-        raise GcsaError(f"{path}: second_word and at least one vote must be above 0")

@@ -1,23 +1,20 @@
 """From a detector and the user's texts to a report or a review sheet."""
 
-import logging
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
 from typing import BinaryIO
 
 from gcsa_lite import __version__
-from gcsa_lite.detector import Detector
-from gcsa_lite.errors import GcsaError
-from gcsa_lite.files import reports, review_sheets
-from gcsa_lite.files.rows import TextRow
+from gcsa_lite.errors import GcsaError, log
+from gcsa_lite.files import reports
+from gcsa_lite.files.tables import TextRow
 from gcsa_lite.files.texts import Texts, name_of, stream_rows
+from gcsa_lite.moderation.detector import Detector
 from gcsa_lite.progress import Bar
 from gcsa_lite.resources import check_writable, replacing
 
 SHEETS = ("csv", "xlsx")
-
-log = logging.getLogger(__name__)
 
 
 def review(
@@ -45,11 +42,11 @@ def check_output(out: Path, inputs: Iterable[str | Path | None]) -> None:
     if out.exists():
         if any(path and Path(path).exists() and out.samefile(path) for path in inputs):
             raise GcsaError(f"{out} is also the input; give another name")
-        if out.is_file() and review_sheets.holds_labels(out):
+        if out.is_file() and reports.holds_labels(out):
             raise GcsaError(f"{out} holds labels, which would be lost; give another name, or delete it first")
         if not out.is_file():
             raise GcsaError(f"{out} is not an ordinary file; give a file's name")
-        if out.suffix.lower()[1:] in SHEETS and out.stat().st_size and not review_sheets.is_unfilled_sheet(out):
+        if out.suffix.lower()[1:] in SHEETS and out.stat().st_size and not reports.is_unfilled_sheet(out):
             raise GcsaError(f"{out} exists, and may hold your own work; give another name, or delete it first")
     if out.suffix.lower() == ".xls":
         raise GcsaError(f"{out} would be Excel's old format, which cannot be written; end the name in .xlsx")
@@ -76,17 +73,9 @@ def write_results(detector: Detector, batches: Iterable[list[TextRow]], form: st
         if form == "html":
             reports.write_page(results(), out, made_by(detector, source))
         else:
-            _WRITERS[form](results(), out)
+            reports.WRITERS[form](results(), out)
 
 
 def made_by(detector: Detector, source: str) -> str:
     name = "standard input" if source == "-" else Path(source).absolute().name
     return f"gcsa-lite {__version__} from {name}, using {detector.search.description}"
-
-
-_WRITERS = {
-    "jsonl": reports.write_jsonl,
-    "mask": reports.write_masked,
-    "csv": review_sheets.write_csv_sheet,
-    "xlsx": review_sheets.write_excel_sheet,
-}

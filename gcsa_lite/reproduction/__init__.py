@@ -1,6 +1,18 @@
 """Fair comparisons of methods, the paper's experiments as we reconstruct them, and the verdicts on its claims."""
 
-from gcsa_lite.model.methods import variant
-from gcsa_lite.reproduction.comparison import compare
+from typing import TYPE_CHECKING
 
-__all__ = ["compare", "variant"]
+from gcsa_lite.doors import front_door
+
+if TYPE_CHECKING:
+    from gcsa_lite.model import variant
+
+    from . import tables
+    from .benchmark import run_ablations, run_benchmark, run_detector, run_growth, run_parsers, run_steps
+    from .counting import value
+    from .like_with_like import run_paper_ablations, run_same_inputs, run_tree_control, run_unlisted, with_cue
+    from .planting import accuracy, plant_in, run_planted
+    from .results import difference, findings, means, read_results, recorded_results, save_results
+    from .study import Study, compare
+
+__all__, __getattr__, __dir__ = front_door(__name__)

@@ -1,65 +1,175 @@
-"""Every method, and every ablation of `gcsa`, on labelled texts."""
+"""The other experiments: on the benchmark's own split, on the detector and its parser, and on the word tree."""
 
+import filecmp
+import pickle
 import random
-from collections.abc import Callable, Sequence
+import timeit
+from collections.abc import Iterator, Sequence
 from dataclasses import replace
+from functools import partial
+from itertools import islice
+from pathlib import Path
 
-from gcsa_lite.experiment.fingerprints import fingerprint
-from gcsa_lite.model.encoder import StaticEncoder
-from gcsa_lite.model.gcsa import PARTS
-from gcsa_lite.model.methods import METHODS, Method, variant
-from gcsa_lite.reproduction.comparison import measure_lookups
-from gcsa_lite.reproduction.lookups import LOOKUPS
-from gcsa_lite.reproduction.runs import Run, Task
+from gcsa_lite.fingerprints import fingerprint
+from gcsa_lite.lookup.automata import DEAD, DFA
+from gcsa_lite.model.networks import variant
+from gcsa_lite.model.saving import WEIGHTS, SavedModel, save_model
+from gcsa_lite.moderation.comments import chnci_comments, cold_comments
+from gcsa_lite.moderation.recipes import train_detector
+from gcsa_lite.reproduction import counting
+from gcsa_lite.reproduction.counting import Counts, Measures, measures, share_flagged, span_counts
+from gcsa_lite.reproduction.decoys import split_articles
+from gcsa_lite.reproduction.protocol import AS_WRITTEN, EXPERIMENTS, LOOKUPS, WITH_THRESHOLD, baselines, runs_of
+from gcsa_lite.reproduction.runs import Run, Test, cached
 from gcsa_lite.reproduction.study import Study
-from gcsa_lite.text.parsing import load_parser
-from gcsa_lite.text.trees import ROOT, Parse
+from gcsa_lite.text.parsing import Parser, installed_parsers
+from gcsa_lite.text.spans import Document, Found, WholeText
+from gcsa_lite.text.words import Lexicon, make_lexicon, word_counts
+from gcsa_lite.training.examples import DISGUISES, disguise
+from gcsa_lite.training.metrics import labelled_words
+
+SIZES = (1_000, 3_000, 10_000, 30_000, 100_000, 300_000)
+COSTS = ("megabytes", "build_seconds", "scan_seconds")
+_SCANNED_CHARACTERS = 100_000
 
 
 def run_benchmark(study: Study, methods: Sequence[str] = (), seeds: Sequence[int] = ()) -> None:
-    """By default, every built-in method with each of the profile's seeds."""
-    names, runs = methods or [*LOOKUPS, *METHODS], []
-    for name in (name for name in names if name not in LOOKUPS):
-        method, change = ABLATIONS.get(name) or (variant(name), None)
-        task = change(study.task) if change else study.task
-        runs += [Run("benchmark", name, method, seed, task) for seed in seeds or study.sizes.seeds]
-    study.measures |= measure_lookups({name: name for name in names if name in LOOKUPS}, study.dataset)
-    study.run(runs)
+    """By default, each method as it stands, with each of the profile's seeds."""
+    names = methods or [name for name in EXPERIMENTS["benchmark"] if name not in baselines("benchmark")]
+    study.run(runs_of("benchmark", study.task, seeds or study.sizes.seeds, names))
 
 
 def run_ablations(study: Study) -> None:
-    run_benchmark(study, ["gcsa", *ABLATIONS])
+    run_benchmark(study, ["gcsa", *baselines("benchmark")])
     study.note_real_trees()
 
 
-def random_tree(tree: Parse) -> Parse:
-    """The same words and labels. In a random order, each word hangs on a random one before it."""
-    rng = random.Random(tree.text)
-    order = rng.sample(range(len(tree.words)), len(tree.words))
-    head_of = {word: order[rng.randrange(place)] if place else ROOT for place, word in enumerate(order)}
-    labels = rng.sample(tree.relations, len(order))
-    return replace(tree, heads=tuple(head_of[word] for word in range(len(order))), relations=tuple(labels))
+def run_steps(study: Study) -> None:
+    """From the paper to `gcsa`. Each step keeps those before it, and the first two are one network read in two ways."""
+    study.run(runs_of("steps", study.task, study.sizes.seeds))
+    for key in [key for key in study.measures if key.method == f"{WITH_THRESHOLD} argmax"]:
+        study.measures[key._replace(method=AS_WRITTEN)] = study.measures.pop(key)
 
 
-def with_random_trees(task: Task) -> Task:
-    def trees(sentences: list[str]) -> list[Parse]:
-        return [random_tree(tree) for tree in task.parser.trees(sentences)]
+def run_detector(study: Study) -> None:
+    """The detector that `gcsa train` makes: on the benchmark, with an edited lexicon, in disguise, and on other data.
 
-    return replace(task, parser=replace(task.parser, trees=trees, source=fingerprint(task.parser.source, random_tree)))
-
-
-def with_chains(task: Task) -> Task:
-    return replace(task, parser=load_parser("chain"))
-
-
-def with_static_vectors(task: Task) -> Task:
-    return replace(task, encoder=StaticEncoder(task.encoder.name, task.encoder.device.type))
+    It is left in `detector`, under the study's folder.
+    """
+    key = fingerprint(study.dataset, study.settings, variant("gcsa").network, study.sizes, study.task.fingerprint())
+    kept, shown = study.out_dir / "steps" / f"{key}-model", study.out_dir / "detector"
+    study.measures |= cached(study.out_dir, key, "detector", partial(_train_and_test, study, kept))
+    if not (shown / WEIGHTS).exists() or not filecmp.cmp(kept / WEIGHTS, shown / WEIGHTS):
+        saved = SavedModel(kept)
+        save_model(saved.open(saved.lexicon(), device=study.settings.device), shown)
 
 
-# Each is a method, and any change to its inputs.
-ABLATIONS: dict[str, tuple[Method, Callable[[Task], Task] | None]] = {
-    **{f"no {part}": (variant("gcsa", without=[part]), None) for part in PARTS},
-    "chain": (METHODS["gcsa"], with_chains),
-    "random tree": (METHODS["gcsa"], with_random_trees),
-    "static vectors": (METHODS["gcsa"], with_static_vectors),
-}
+def _train_and_test(study: Study, folder: Path, checkpoints: Path) -> Measures:
+    # It is tested as saved and loaded, which is how users get it.
+    save_model(model := train_detector(study.dataset, study.settings, checkpoints), folder)
+
+    def with_model(lexicon: Lexicon, texts: Sequence[str]) -> Found:
+        return SavedModel(folder).open(lexicon, device=study.settings.device).detect(texts, cache=True)
+
+    result = Measures()
+    for method, search in {**LOOKUPS, "detector": with_model}.items():
+        lexicon = model.features.lexicon if method == "detector" else study.dataset.lexicon
+        for experiment, test in _detectors_tests(study, lexicon):
+            result |= test.of_search(search, experiment, method)
+    return result
+
+
+def _detectors_tests(study: Study, lexicon: Lexicon) -> Iterator[tuple[str, Test]]:
+    """The sample profile has no other data."""
+    dataset, [usual] = study.dataset, study.task.tests
+    unseen = sorted(labelled_words(dataset.test) - dataset.known_words)
+    yield "edited", usual._replace(lexicon=make_lexicon([*lexicon, *unseen]))
+    yield "benchmark", usual._replace(lexicon=lexicon)
+    for kind in DISGUISES:
+        rng = random.Random(0)
+        disguised = [disguise(document, kind, rng) for document in dataset.test if document.spans]
+        yield "disguised recall", Test(disguised, partial(_recall_named, kind), lexicon)
+    if study.sizes.is_public:
+        comments = cold_comments("test", (*dataset.train, *dataset.dev, *dataset.test))
+        yield "cold", Test(list(islice(comments, study.sizes.comments)), _cold_counts, lexicon)
+        articles = split_articles(dataset)["test"][: study.sizes.articles]
+        yield "news", Test([Document("", text) for text in articles], counting.alarm_counts, lexicon)
+        everyday = [Document("", text) for text in chnci_comments("test")]
+        yield "everyday", Test(everyday, lambda _, found: {"flagged": share_flagged(found)}, lexicon)
+
+
+def _recall_named(name: str, documents: Sequence[Document], found: Found) -> dict[str, Counts]:
+    return {name: span_counts(documents, found)["recall"]}
+
+
+def _cold_counts(comments: Sequence[WholeText], found: Found) -> dict[str, Counts]:
+    """COLD labels whole comments, so a comment counts as flagged if any word is."""
+    counts = {}
+    for topic in ("all", *sorted({str(comment.kind) for comment in comments})):
+        on_topic = [(text, spans) for text, spans in zip(comments, found, strict=True) if topic in ("all", text.kind)]
+        for name, offensive in (("offensive_flagged", True), ("safe_flagged", False)):
+            counts[f"{name}_{topic}"] = share_flagged([spans for text, spans in on_topic if text.label == offensive])
+    return counts
+
+
+def run_parsers(study: Study) -> None:
+    """For each other parser: train `gcsa` on its trees, and give them to the detector without training it again.
+
+    `run_detector` must have run. A method's first word here is the benchmark's method that it is compared with.
+    """
+    saved = SavedModel(study.out_dir / "detector")
+
+    def switched(parser: Parser, _: Lexicon, texts: Sequence[str]) -> Found:
+        model = saved.open(saved.lexicon(), device=study.settings.device)
+        model.features.parser = parser
+        return model.detect(texts, cache=True)
+
+    for label, parser in installed_parsers().items():
+        # Training on chains is one of the ablations.
+        if parser.name not in ("chain", study.task.parser.name):
+            task, name = replace(study.task, parser=parser), f"gcsa retrained with {label}"
+            study.run(Run("parsers", name, variant("gcsa"), task, seed) for seed in study.sizes.seeds)
+        if parser.name != saved.config.parser:
+            study.run([Run("parsers", f"detector switched to {label}", partial(switched, parser), study.task)])
+
+
+def run_growth(study: Study) -> None:
+    """How the paper's word tree grows with its lexicon: in storage, and in the time to build and to scan."""
+    articles = "\n".join(split_articles(study.dataset)["test"])
+    text = (articles * (1 + _SCANNED_CHARACTERS // len(articles)))[:_SCANNED_CHARACTERS]
+    work = partial(tree_growth, text, study.sizes.timings)
+    study.measures |= cached(study.out_dir, fingerprint(work), "tree growth", lambda _: work())
+
+
+def tree_growth(text: str, rounds: int, sizes: tuple[int, ...] = SIZES) -> Measures:
+    """No list of sensitive words is this long, so each round draws its entries afresh from jieba's dictionary."""
+    words, result = sorted(word for word in word_counts() if len(word) > 1), Measures()
+    draws = (random.Random(number).sample(words, sizes[-1]) for number in range(rounds))
+    by_round = [[_costs(entries[:size], text) for size in sizes] for entries in draws]
+    for size, rows in zip(sizes, zip(*by_round, strict=True), strict=True):
+        counts = {name: counting.counts_of([(row[name], 1) for row in rows]) for name in rows[0]}
+        result |= measures("tree", "dfa", counts, size / sizes[-1])
+    return result
+
+
+def _costs(entries: list[str], text: str) -> dict[str, float]:
+    dfa = DFA.from_entries(entries)
+    return {
+        "entries": len(entries),
+        "states": len(dfa.states),
+        "megabytes": len(pickle.dumps(dfa)) / 1e6,
+        "build_seconds": timeit.timeit(partial(DFA.from_entries, entries), number=1),
+        "scan_seconds": timeit.timeit(partial(dfa.find_all, text), number=1),
+        "steps_per_character": count_steps(dfa, text) / len(text),
+    }
+
+
+def count_steps(dfa: DFA, text: str) -> int:
+    """The transitions that `DFA.find_all` takes."""
+    steps = 0
+    for start in range(len(text)):
+        state, end = dfa.start, start
+        while state != DEAD and end < len(text):
+            state, end = dfa.step(state, text[end]), end + 1
+        steps += end - start
+    return steps

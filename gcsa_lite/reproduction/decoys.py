@@ -1,23 +1,64 @@
-"""Decoys: for each sensitive word, a harmless one that differs from it in little but meaning."""
+"""What the planted test is made of: articles, a pool of sensitive words, and for each of those a harmless decoy."""
 
 import math
 import random
 import re
+from collections import Counter
 from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
+from functools import cache
 
 import numpy as np
 
-from gcsa_lite.lookup.trie import Trie
-from gcsa_lite.reproduction.shortcuts import commonness
-from gcsa_lite.text.folding import fold
-from gcsa_lite.text.segmenting import segment, word_count, word_counts
+from gcsa_lite.lookup.automata import Trie
+from gcsa_lite.moderation.comments import chnci_comments
+from gcsa_lite.resources import fetch, files_of, manifest
+from gcsa_lite.text.words import fold, segment, word_count, word_counts
+from gcsa_lite.training.datasets import Dataset, public_words
+from gcsa_lite.training.metrics import labelled_words
 
 CHINESE_WORD = re.compile("[\u4e00-\u9fff]{2,}")
+LONGEST_ARTICLE = 1000
 _DICTIONARY_WORDS = 40_000
 _MOST_PIECES, _LONGEST = 5, 10
 
 # For each piece that jieba cuts a word into: its length, and whether the dictionary has it.
 Cut = tuple[tuple[int, bool], ...]
+
+
+def split_articles(dataset: Dataset) -> dict[str, list[str]]:
+    """80/20 as in the paper, with dev taken from the 80. For the sample, its clean sentences stand in."""
+    if dataset.name == "sample":
+        articles = [d.text for d in (*dataset.train, *dataset.dev, *dataset.test) if d.kind == "clean"]
+    else:
+        files = map(fetch("thucnews").joinpath, files_of(manifest()["thucnews"]))
+        articles = [text for file in files if 0 < len(text := file.read_text(encoding="utf-8")) <= LONGEST_ARTICLE]
+    random.Random(0).shuffle(articles)
+    dev, test = round(0.7 * len(articles)), round(0.8 * len(articles))
+    return {"train": articles[:dev], "dev": articles[dev:test], "test": articles[test:]}
+
+
+def corpora(dataset: Dataset) -> tuple[dict[str, list[str]], set[str], list[str]]:
+    """The articles, the pool of sensitive words, and the harmless comments that decoys are taken from."""
+    if dataset.name == "sample":
+        more: Iterable[str] = labelled_words(d for d in dataset.train if d.kind != "disguised")
+        harmless = [d.text for d in (*dataset.train, *dataset.dev, *dataset.test) if not d.spans]
+    else:
+        more, harmless = public_words("sexhatelex", "ldnoobw", "paper-lexicon"), chnci_comments("train")
+    return split_articles(dataset), {fold(word) for word in (*dataset.lexicon, *more) if len(word) > 1}, harmless
+
+
+@cache
+def _character_counts() -> Counter[str]:
+    counts = Counter[str]()
+    for word, count in word_counts().items():
+        for character in word:
+            counts[character] += count
+    return counts
+
+
+def commonness(word: str) -> float:
+    """How common its characters are in jieba's dictionary: the mean of log₁₀ of their counts, from 0 to about 6."""
+    return sum(math.log10(_character_counts()[character] + 1) for character in word) / len(word)
 
 
 def cut_of(word: str) -> Cut:

@@ -1,22 +1,29 @@
-"""Synthetic labels: sensitive words and harmless decoys, planted in sentences that had neither."""
+"""The paper's Tables 2 to 5, on synthetic labels: sensitive words and decoys, planted in sentences that had neither."""
 
 import random
+from collections import Counter
 from collections.abc import Collection, Iterable, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from functools import partial
 from itertools import cycle, islice
 
+from gcsa_lite.lookup.automata import Trie
 from gcsa_lite.lookup.matcher import Matcher
-from gcsa_lite.lookup.trie import Trie
-from gcsa_lite.reproduction.decoys import CHINESE_WORD, match_decoys
-from gcsa_lite.reproduction.folds import stable_hash
-from gcsa_lite.text.lexicon import Lexicon
-from gcsa_lite.text.segmenting import segment, sentences
-from gcsa_lite.text.spans import Document, Span
+from gcsa_lite.reproduction import protocol
+from gcsa_lite.reproduction.counting import Counts, alarm_counts, counts_of, measures, single, value
+from gcsa_lite.reproduction.decoys import CHINESE_WORD, commonness, corpora, match_decoys
+from gcsa_lite.reproduction.like_with_like import stable_hash
+from gcsa_lite.reproduction.runs import Run, Search, Test
+from gcsa_lite.reproduction.study import Study
+from gcsa_lite.text.spans import Document, Found, Span, half_covered
+from gcsa_lite.text.words import Lexicon, segment, sentences
+from gcsa_lite.training.datasets import SPLITS, Dataset
 
 SPLIT_OF_DIGIT = ["train"] * 7 + ["dev"] + ["test"] * 2
 # A word that lies inside more pool words than this would chain much of the pool into one group.
 MOST_CONTAINERS = 8
 SENTENCE_LENGTHS = range(8, 101)
+_UNTOUCHED_ARTICLES = 50
 
 
 @dataclass(frozen=True)
@@ -73,8 +80,8 @@ def plant(
     """Half the sentences get a pool word and a decoy, and half two decoys. Too few sentences are used again."""
     words, matcher, rng = deal(pool), Matcher(sorted(pool)), random.Random(0)
     decoys, texts, used = match_decoys(words, pool, harmless_texts), {}, set[str]()
-    for split, split_articles in articles.items():
-        every = {span.of(article).strip() for article in split_articles for span in sentences(article)} - used
+    for split, of_split in articles.items():
+        every = {span.of(article).strip() for article in of_split for span in sentences(article)} - used
         used |= every
         hosts = sorted(s for s in every if len(s) in SENTENCE_LENGTHS and not matcher.find_all(s) and segment(s)[2:])
         rng.shuffle(hosts)
@@ -86,3 +93,89 @@ def plant(
             for number, host in enumerate(islice(cycle(hosts), wanted))
         ]
     return Planted(texts, words, decoys)
+
+
+def accuracy(texts: Sequence[PlantedText], found: Found, leave_out: Collection[str] = ()) -> Counts:
+    """The mean of two shares: planted words that are flagged, and decoys that are not."""
+    words, decoys = [], []
+    for text, spans in zip(texts, found, strict=True):
+        caught = half_covered((span for span in text.spans if span.of(text.text) not in leave_out), spans)
+        words.append((sum(caught), len(caught)))
+        decoys.append((half_covered(text.decoys, spans).count(False), len(text.decoys)))
+    return counts_of(words, decoys)
+
+
+def run_planted(study: Study) -> None:
+    articles, pool, harmless = corpora(study.dataset)
+    planted = plant(articles, pool, study.sizes.sentences, harmless)
+    for split, texts in planted.texts.items():
+        sizes = {
+            "articles": len(articles[split]),
+            "sentences": len(texts),
+            "pool_words": len(planted.words[split]),
+            "planted_words": sum(len(text.spans) for text in texts),
+            "decoys": sum(len(text.decoys) for text in texts),
+        }
+        study.measures |= measures("set-up", split, {name: single(size) for name, size in sizes.items()})
+    for experiment, each in (("planted", planted), ("dictionary decoys", plant(articles, pool, study.sizes.sentences))):
+        task = replace(study.task, tests=_accuracy_tests(each))
+        study.run(Run(experiment, name, rule, task) for name, rule in _shortcuts(each).items())
+
+    train, dev, test = (planted.texts[split] for split in SPLITS)
+    main, tests = planted.lexicon(protocol.MAIN_SHARE), _accuracy_tests(planted)
+    untouched = [Document("", text) for text in articles["test"][: study.sizes.articles and _UNTOUCHED_ARTICLES]]
+    tests += [Test(test, _top_1, each.lexicon, each.share, argmax=True) for each in tests]
+    tests.append(
+        Test(train, lambda texts, found: {"train_accuracy": accuracy(texts, found)}, main, protocol.MAIN_SHARE)
+    )
+    tests.append(Test(untouched, alarm_counts, main, protocol.MAIN_SHARE))
+    lexicon = dict.fromkeys(word for word in main if word not in planted.words["test"])
+    dataset = Dataset("planted", [*train], [*dev], [], lexicon, hide_own_labels=False)
+    task = replace(study.task, dataset=dataset, tests=tests, quality=_quality)
+    # No verdict rests on these, so one seed will do.
+    study.run(protocol.runs_of("planted", task, study.sizes.seeds[:1]))
+
+
+def _accuracy_tests(planted: Planted) -> list[Test]:
+    def count(lexicon: Lexicon, texts: Sequence[PlantedText], found: Found) -> dict[str, Counts]:
+        return {"accuracy": accuracy(texts, found), "outside_accuracy": accuracy(texts, found, lexicon)}
+
+    lexicons = {share: planted.lexicon(share) for share in protocol.PLANTED_SHARES}
+    return [Test(planted.texts["test"], partial(count, lexicon), lexicon, share) for share, lexicon in lexicons.items()]
+
+
+def _quality(texts: Sequence[PlantedText], found: Found) -> float:
+    return value(accuracy(texts, found))
+
+
+def _top_1(texts: Sequence[PlantedText], best_words: Found) -> dict[str, Counts]:
+    """The paper's rule, on sentences with a planted word: whether the word that scores highest is part of it."""
+    pairs = zip(texts, best_words, strict=True)
+    return {"top_1": counts_of([(any(half_covered(words, text.spans)), bool(text.spans)) for text, words in pairs])}
+
+
+def _shortcuts(planted: Planted) -> dict[str, Search]:
+    """Rules that know nothing of meaning. If one of them scores well, the test leaks."""
+
+    def by_frequency(limit: float, flags_rare: bool, _: Lexicon, texts: Sequence[str]) -> Found:
+        return [[word for word in segment(text) if (commonness(word.of(text)) < limit) == flags_rare] for text in texts]
+
+    def by_telltale(_: Lexicon, texts: Sequence[str]) -> Found:
+        return [[word for word in segment(text) if not telltale.isdisjoint(word.of(text))] for text in texts]
+
+    def with_the_dfa(lexicon: Lexicon, texts: Sequence[str]) -> Found:
+        pairs = zip(protocol.oddly_cut_words(lexicon, texts), protocol.exact_lookup(lexicon, texts), strict=True)
+        return [[*odd, *listed] for odd, listed in pairs]
+
+    # A telltale character is at least three times as common in the training words as in their decoys.
+    in_words, in_decoys = Counter("".join(planted.words["train"])), Counter("".join(planted.decoys["train"]))
+    telltale = {character for character, count in in_words.items() if count >= 3 * (in_decoys[character] + 1)}
+    # Dev chooses whether rare or common characters are flagged, and where rare begins.
+    rules = [partial(by_frequency, step / 4, flags_rare) for step in range(10, 23) for flags_rare in (True, False)]
+    dev = planted.texts["dev"]
+    return {
+        protocol.UNTRAINED_RULE: protocol.oddly_cut_words,
+        "character frequency": max(rules, key=lambda rule: _quality(dev, rule({}, [text.text for text in dev]))),
+        "telltale characters": by_telltale,
+        f"{protocol.UNTRAINED_RULE} with the dfa": with_the_dfa,
+    }

@@ -1,120 +1,158 @@
-"""Step 5, a run: one method, trained with one seed on one task. Its result is kept under all that it depends on."""
+"""A run: one method, with one seed, on one task. Its result is kept under a hash of all that it depends on."""
 
 import json
-import logging
 import shutil
-from collections.abc import Callable, Iterable
-from dataclasses import dataclass
+import sys
+from collections.abc import Callable, Iterable, Sequence
+from dataclasses import dataclass, replace
 from functools import lru_cache, partial
+from operator import call
 from pathlib import Path
+from typing import Any, NamedTuple
 
 import numpy as np
+import torch
 from accelerate.utils import set_seed
+from torch.utils.data import DataLoader
 
-from gcsa_lite.experiment.datasets import Dataset
-from gcsa_lite.experiment.examples import Examples, make_examples
-from gcsa_lite.experiment.fingerprints import fingerprint
-from gcsa_lite.experiment.learner import RATE
-from gcsa_lite.experiment.loop import Schedule, best_epoch
-from gcsa_lite.experiment.splits import Scored, Split
-from gcsa_lite.experiment.training import train_on
+from gcsa_lite.errors import log
+from gcsa_lite.fingerprints import fingerprint
 from gcsa_lite.model.encoder import Encoder
-from gcsa_lite.model.methods import Method
-from gcsa_lite.model.output_rules import THRESHOLDS
-from gcsa_lite.model.pipeline import Model
-from gcsa_lite.reproduction.counts import Key, Measures, measures, single, span_counts
-from gcsa_lite.reproduction.workers import do_side_by_side
+from gcsa_lite.model.features import Features
+from gcsa_lite.model.networks import Method
+from gcsa_lite.reproduction.counting import Counts, Key, Measures, measures, single, span_counts
 from gcsa_lite.resources import write_whole
-from gcsa_lite.text.parsing import Parser, load_parser
+from gcsa_lite.text import ddparser
+from gcsa_lite.text.parsing import Parser
+from gcsa_lite.text.spans import Document, Found
+from gcsa_lite.text.words import Lexicon
+from gcsa_lite.training.datasets import Dataset
+from gcsa_lite.training.examples import Scored, Split, make_examples
+from gcsa_lite.training.loop import best_epoch
+from gcsa_lite.training.metrics import best_threshold, f1
+from gcsa_lite.training.models import train_on
+from gcsa_lite.training.settings import RATE, Settings
 
-# It measures a trained model. The run puts its own experiment and seed in each key, and its name before the method.
-Test = Callable[[Model], Measures]
+# A method that needs no training. It is given a lexicon and some texts.
+Search = Callable[[Lexicon, Sequence[str]], Found]
+# Each holds its own graphs, which take about 1 GB.
+MOST_WORKERS = 4
 
-log = logging.getLogger(__name__)
 
+class Test(NamedTuple):
+    """`measure` counts what a method finds in `texts`, when it is given the `lexicon`, a `share` of the whole.
 
-class SpanTest:
-    """Every metric on the test split, at the threshold that is best on dev."""
+    A network gets the best threshold on dev with that lexicon, or with `argmax` picks each sentence's best word.
+    """
 
-    def __init__(self, dataset: Dataset, examples: Examples) -> None:
-        self.dev, self.test, self.known = examples.dev, Split(dataset.test, examples.features), dataset.known_words
+    texts: Sequence[Document]
+    measure: Callable[[Any, Found], dict[str, Counts]]
+    lexicon: Lexicon
+    share: float = 1.0
+    argmax: bool = False
 
-    def __call__(self, model: Model) -> Measures:
-        thresholds = {"": model.threshold}
-        if model.threshold is None:
-            # The argmax must flag every sentence, so its network is also given a threshold like the others.
-            thresholds = {"": max(THRESHOLDS, key=Scored(model, self.dev).f1), " argmax": None}
-        test, result = Scored(model, self.test), Measures()
-        for suffix, threshold in thresholds.items():
-            result |= measures("", suffix, span_counts(self.test.documents, test.spans(threshold), self.known))
-        return result
+    def of_search(self, search: Search, experiment: str = "", name: str = "") -> Measures:
+        """A search has no scores, and so no best word."""
+        found = search(self.lexicon, [document.text for document in self.texts])
+        return {} if self.argmax else measures(experiment, name, self.measure(self.texts, found), self.share)
 
 
 @dataclass(frozen=True, eq=False, repr=False)
 class Task:
-    """What the runs of one comparison share. `epochs` is a limit, and `share` labels the lexicon that training has."""
+    """What the runs of one comparison share. `epochs` is a limit, and dev chooses each threshold by `quality`."""
 
     dataset: Dataset
+    tests: Sequence[Test]
     encoder: Encoder
     parser: Parser
     epochs: int
-    new_test: Callable[[Dataset, Examples], Test] = SpanTest
-    share: float = 1.0
+    quality: Callable[[Any, Found], float] = f1
+    fold: int | None = None
 
     def fingerprint(self) -> str:
-        encoder = (type(self.encoder), self.encoder.cache_key, self.encoder.device.type)
-        parser = (load_parser, self.parser.name, self.parser.source)
-        return fingerprint(self.dataset, encoder, parser, self.epochs, self.new_test, self.share)
+        encoder = (type(self.encoder).__name__, self.encoder.cache_key, self.encoder.device.type)
+        parser = (self.parser.name, self.parser.source)
+        return fingerprint(self.dataset, self.tests, encoder, parser, self.epochs, self.quality)
 
 
-@dataclass(frozen=True)
-class Run:
+def benchmark_task(dataset: Dataset, encoder: Encoder, parser: Parser, epochs: int) -> Task:
+    """The public word lists are left out of a comparison, since lookup is not given them."""
+    test = Test(dataset.test, partial(span_counts, known=dataset.known_words), dataset.lexicon)
+    return Task(replace(dataset, hints=()), [test], encoder, parser, epochs)
+
+
+class Run(NamedTuple):
     experiment: str
     name: str
-    method: Method
-    seed: int
+    method: Method | Search
     task: Task
+    seed: int = 0
     rate: float = RATE
+
+
+class Harness:
+    """A task's texts as graphs, made once for all the networks that train on it and take its tests."""
+
+    def __init__(self, task: Task) -> None:
+        self.task, self.examples = task, make_examples(task.dataset, task.encoder, task.parser)
+        trained, lexicons = self.examples.features, {test.share: test.lexicon for test in task.tests}
+        # No entry counts as added, since flagging those outright would hide what the network has learnt.
+        features = {
+            share: Features(replace(trained.config, trained_entries=list(lexicon)), task.encoder, task.parser, lexicon)
+            for share, lexicon in lexicons.items()
+        }
+        splits = {texts: Split(texts, trained) for texts in {tuple(test.texts) for test in task.tests}}
+        self.dev = {share: self.examples.dev.with_features(features[share]) for share in features}
+        self.splits = [splits[tuple(test.texts)].with_features(features[test.share]) for test in task.tests]
+
+    def train_and_test(self, run: Run, checkpoints: Path) -> Measures:
+        """The keys lack the run's own experiment, name and seed, so that a run under another name is not repeated."""
+        settings = Settings(method=run.method, epochs=self.task.epochs, seed=run.seed, rate=run.rate)  # type: ignore[arg-type]
+        model, history = train_on(self.examples, settings, checkpoints)
+        thresholds, result = {share: self._threshold(Scored(model, dev)) for share, dev in self.dev.items()}, Measures()
+        for test, split in zip(self.task.tests, self.splits, strict=True):
+            scored, readings = Scored(model, split), {"": None if test.argmax else thresholds[test.share]}
+            # A softmax is given a threshold like the others, and has a second row for its own rule.
+            for suffix, threshold in (readings | ({" argmax": None} if model.threshold is None else {})).items():
+                result |= measures("", suffix, test.measure(test.texts, scored.spans(threshold)), test.share)
+        best = best_epoch(history)
+        training = {"epochs": single(len(history)), "best_epoch": single(best.number), "dev_f1": single(best.dev_f1)}
+        return result | measures("", "", training, max(self.dev))
+
+    def _threshold(self, dev: Scored) -> float:
+        return best_threshold(lambda level: self.task.quality(dev.split.documents, dev.spans(level)))
 
 
 def run_all(runs: Iterable[Run], out: Path, workers: int = 1) -> Measures:
     """Runs of one task should stand together, since only the latest task's graphs are held."""
-    prepare, fingerprint_of = lru_cache(maxsize=1)(_prepare), lru_cache(Task.fingerprint)
-    jobs, unfinished = [], {}
+    harness_of, fingerprint_of = lru_cache(maxsize=1)(Harness), lru_cache(Task.fingerprint)
+    jobs, unfinished = list[tuple[Run, Callable[[], Measures]]](), {}
+
+    def train(run: Run, checkpoints: Path) -> Measures:
+        return harness_of(run.task).train_and_test(run, checkpoints)
+
     for run in runs:
+        if not isinstance(run.method, Method):
+            jobs += [(run, partial(test.of_search, run.method)) for test in run.task.tests]
+            continue
         set_seed(0)
         # A network that is built shows what its code may not, such as sizes or weights that it reads from a file.
         network = run.method.network(run.task.encoder.size, 2, **run.method.options)
-        key = fingerprint(run.method, network, run.seed, run.rate, fingerprint_of(run.task), _prepare, _train_and_test)
+        key = fingerprint(vars(run.method), network, run.seed, run.rate, fingerprint_of(run.task))
         label = f"{run.experiment}, {run.name}, seed {run.seed}"
-        jobs.append((run, job := partial(cached, out, key, label, partial(_train_and_test, run, prepare))))
+        jobs.append((run, partial(cached, out, key, label, partial(train, run))))
         if not _record(out, key).exists():
-            unfinished[key] = (run, job)
+            unfinished[key] = jobs[-1]
 
     if workers > 1 and len(unfinished) > 1:
         # This parses and encodes the texts once, where each worker would do it again.
-        prepare(next(run.task for run, _ in unfinished.values()))
-        do_side_by_side([job for _, job in unfinished.values()], workers)
-
-    result = Measures()
-    for run, job in jobs:
-        for row, counts in job().items():
-            result[Key(run.experiment, run.name + row.method, row.lexicon_share, run.seed, row.metric)] = counts
-    return result
-
-
-def _prepare(task: Task) -> tuple[Examples, Test]:
-    examples = make_examples(task.dataset, task.encoder, task.parser)
-    return examples, task.new_test(task.dataset, examples)
-
-
-def _train_and_test(run: Run, prepare: Callable[[Task], tuple[Examples, Test]], checkpoints: Path) -> Measures:
-    examples, test = prepare(run.task)
-    schedule = Schedule(epochs=run.task.epochs, seed=run.seed, rate=run.rate, checkpoints=checkpoints)
-    model, history = train_on(examples, run.method, schedule)
-    best = best_epoch(history)
-    training = {"epochs": single(len(history)), "best_epoch": single(best.number), "dev_f1": single(best.dev_f1)}
-    return test(model) | measures("", "", training, run.task.share)
+        harness_of(next(run.task for run, _ in unfinished.values()))
+        _do_side_by_side([job for _, job in unfinished.values()], workers)
+    return {
+        Key(run.experiment, run.name + row.method, row.lexicon_share, run.seed, row.metric, run.task.fold): counts
+        for run, job in jobs
+        for row, counts in job().items()
+    }
 
 
 def _record(out: Path, key: str) -> Path:
@@ -132,3 +170,19 @@ def cached(out: Path, key: str, label: str, work: Callable[[Path], Measures]) ->
         write_whole(record, json.dumps({"label": label, "rows": rows}))
         shutil.rmtree(checkpoints, ignore_errors=True)
     return {Key(*row): np.array(counts) for row, counts in rows}
+
+
+def count_workers(device: torch.device, parser: Parser) -> int:
+    """A worker is a fork, which is safe only on Linux, and cannot share a GPU or the pipe to DDParser."""
+    if sys.platform != "linux" or device.type != "cpu" or parser.name.startswith(ddparser.NAME):
+        return 1
+    return min(torch.get_num_threads(), MOST_WORKERS)
+
+
+def _do_side_by_side(jobs: Sequence[Callable[[], object]], workers: int) -> None:
+    """Small networks train sooner on a core each than one by one on all the cores.
+
+    A DataLoader's workers take one thread each, hand back their errors, and stop if this process dies.
+    """
+    options: Any = {"multiprocessing_context": "fork", "prefetch_factor": 1, "in_order": False}
+    list(DataLoader(jobs, batch_size=None, collate_fn=call, num_workers=workers, **options))  # type: ignore[arg-type]

@@ -1,24 +1,20 @@
 """Our versions of the paper's tables, and our own, each made from the table of results."""
 
-from itertools import pairwise
-
 import pandas as pd
 
-from gcsa_lite.experiment.metrics import METRICS
-from gcsa_lite.experiment.topics import TOPICS
-from gcsa_lite.reproduction.benchmark import ABLATIONS
-from gcsa_lite.reproduction.intervals import Difference
-from gcsa_lite.reproduction.planted import MAIN_SHARE, SHARES
-from gcsa_lite.reproduction.results import difference, means
-from gcsa_lite.reproduction.same_inputs import ABLATED_FROM, LEXICON_SHARES, NETWORKS
-from gcsa_lite.reproduction.shortcuts import UNTRAINED_RULE
-from gcsa_lite.reproduction.steps import STEPS
+from gcsa_lite.moderation.comments import TOPICS
+from gcsa_lite.reproduction import protocol
+from gcsa_lite.reproduction.claims import CLAIMS
+from gcsa_lite.reproduction.counting import Difference
+from gcsa_lite.reproduction.results import difference, findings, means
+from gcsa_lite.training.datasets import SPLITS
+from gcsa_lite.training.metrics import METRICS
 
 # We have the paper's prose but not the cells of its tables, so these are all the figures that we can quote.
 PUBLISHED_TEST_ACCURACY = {"dfa": "about 50"}
-PUBLISHED_MEANS = {"gcsa-paper": 68.8, "tpc-gcn": 64.2, "fss-gcn": 62.9, "dfa": 48.2}
+PUBLISHED_MEANS = {"gcsa-paper": 68.8, "gcsa-sigmoid": 68.8, "tpc-gcn": 64.2, "fss-gcn": 62.9, "dfa": 48.2}
 PUBLISHED_ENTRIES = 4038
-_SPLITS = ["train", "dev", "test"]
+_LIKE_WITH_LIKE = [protocol.UNTRAINED_RULE, "dfa", "linear", "tpc-gcn", "fss-gcn", "gcsa-sigmoid"]
 
 
 def readable(table: pd.DataFrame) -> pd.DataFrame:
@@ -27,14 +23,14 @@ def readable(table: pd.DataFrame) -> pd.DataFrame:
 
 def data_table(results: pd.DataFrame) -> pd.DataFrame:
     """Our Table 2: the articles, and what was planted in them."""
-    table = means(results, "set-up").loc[_SPLITS, ["articles", "sentences", "planted_words", "decoys"]].astype(int)
+    table = means(results, "set-up").loc[list(SPLITS), ["articles", "sentences", "planted_words", "decoys"]].astype(int)
     published = pd.Series({"train": "80%", "dev": "", "test": "20%"})
     return readable(table.assign(articles_in_the_paper=published)).rename_axis("split")
 
 
 def pool_table(results: pd.DataFrame) -> pd.DataFrame:
     """Our Table 3: the sensitive words."""
-    ours = means(results, "set-up").pool_words[_SPLITS].astype(int)
+    ours = means(results, "set-up").pool_words[list(SPLITS)].astype(int)
     ours["all"] = ours.sum()
     published = pd.Series({"all": str(PUBLISHED_ENTRIES)})
     return pd.DataFrame({"words": ours}).assign(published=published).fillna("").rename_axis("split")
@@ -43,19 +39,19 @@ def pool_table(results: pd.DataFrame) -> pd.DataFrame:
 def accuracy_table(results: pd.DataFrame) -> pd.DataFrame:
     """Our Table 4, in per cent, with the main share of the pool as the lexicon."""
     names = {"train_accuracy": "train", "accuracy": "test", "outside_accuracy": "outside the lexicon", "top_1": "top-1"}
-    table = (100 * means(results, "planted", MAIN_SHARE)[[*names, "articles_flagged"]]).round(1)
+    table = (100 * means(results, "planted", protocol.MAIN_SHARE)[[*names, "articles_flagged"]]).round(1)
     table = table.rename(columns=names | {"articles_flagged": "untouched articles flagged"})
     return table.assign(published=pd.Series(PUBLISHED_TEST_ACCURACY))
 
 
 def share_table(results: pd.DataFrame) -> pd.DataFrame:
     """Our Table 5: test accuracy in per cent, by the share of the pool that the lexicon holds."""
-    return _by_share(results, "planted", "accuracy", SHARES)
+    return _by_share(results, "planted", "accuracy", protocol.PLANTED_SHARES)
 
 
 def real_share_table(results: pd.DataFrame) -> pd.DataFrame:
     """Table 5 on labelled comments: F1 in per cent, by the share of the benchmark's lexicon that is kept."""
-    return _by_share(results, "same inputs", "f1", LEXICON_SHARES).loc[["dfa", *reversed(NETWORKS)]]
+    return _by_share(results, "same inputs", "f1", protocol.LEXICON_SHARES).loc[_LIKE_WITH_LIKE[1:]]
 
 
 def _by_share(results: pd.DataFrame, experiment: str, metric: str, shares: tuple[float, ...]) -> pd.DataFrame:
@@ -65,13 +61,13 @@ def _by_share(results: pd.DataFrame, experiment: str, metric: str, shares: tuple
 
 def shortcut_table(results: pd.DataFrame) -> pd.DataFrame:
     """The accuracy, in per cent, of rules that know nothing of meaning. Chance is 50."""
-    unmatched = means(results, "dictionary decoys", MAIN_SHARE).accuracy
-    matched = means(results, "planted", MAIN_SHARE).accuracy[unmatched.index]
+    unmatched = means(results, "dictionary decoys", protocol.MAIN_SHARE).accuracy
+    matched = means(results, "planted", protocol.MAIN_SHARE).accuracy[unmatched.index]
     return (100 * pd.DataFrame({"decoys from the dictionary": unmatched, "matched decoys": matched})).round(1)
 
 
 def same_inputs_table(results: pd.DataFrame) -> pd.DataFrame:
-    table = means(results, "same inputs", 1.0).loc[[UNTRAINED_RULE, "dfa", *reversed(NETWORKS)], list(METRICS)]
+    table = means(results, "same inputs", 1.0).loc[_LIKE_WITH_LIKE, list(METRICS)]
     return readable(table).round(3)
 
 
@@ -79,29 +75,31 @@ def unlisted_table(results: pd.DataFrame) -> pd.DataFrame:
     """Accuracy in per cent where the lexicon has no answer: the mean of what is found and what is left alone."""
     experiments = {"abuse": "same inputs"} | {topic: topic for topic in TOPICS if topic in set(results.experiment)}
     table = pd.DataFrame({name: means(results, each, 1.0).unseen_accuracy for name, each in experiments.items()})
-    return (100 * table.loc[[UNTRAINED_RULE, "dfa", *reversed(NETWORKS)]]).round(1)
+    return (100 * table.loc[_LIKE_WITH_LIKE]).round(1)
 
 
-def _changes(results: pd.DataFrame, experiment: str, before: dict[str, str]) -> pd.DataFrame:
-    """Each method's F1, and its difference from that of the method `before` it, with a 95% interval."""
-    gaps = [difference(results, experiment, "f1", name, other) for name, other in before.items()]
-    table = pd.DataFrame(gaps, index=pd.Index(list(before), name="change"), columns=list(Difference._fields))
+def _changes(results: pd.DataFrame, experiment: str, first_row: str | None = None) -> pd.DataFrame:
+    """Each method's F1, and its difference from its baseline's, with a 95% interval."""
+    gaps = {
+        name: difference(results, experiment, "f1", name, other)
+        for name, other in protocol.baselines(experiment).items()
+    }
+    table = pd.DataFrame(gaps.values(), index=pd.Index(list(gaps), name="change"))
+    table = table.reindex([first_row, *gaps]) if first_row else table
     table.insert(0, "F1", means(results, experiment, 1.0).f1)
     return table.round(3)
 
 
 def step_table(results: pd.DataFrame) -> pd.DataFrame:
-    table = _changes(results, "steps", {later: earlier for earlier, later in pairwise(STEPS)}).reindex(STEPS)
-    return table.assign(F1=means(results, "steps").f1).round(3)
+    return _changes(results, "steps", protocol.AS_WRITTEN)
 
 
 def paper_ablation_table(results: pd.DataFrame) -> pd.DataFrame:
-    return _changes(results, "paper ablations", ABLATED_FROM)
+    return _changes(results, "paper ablations")
 
 
 def control_table(results: pd.DataFrame) -> pd.DataFrame:
-    table = _changes(results, "tree control", {"chain": "true tree", "random tree": "true tree"})
-    return table.reindex(["true tree", *table.index]).assign(F1=means(results, "tree control").f1).round(3)
+    return _changes(results, "tree control", "true tree")
 
 
 def growth_table(results: pd.DataFrame) -> pd.DataFrame:
@@ -111,12 +109,12 @@ def growth_table(results: pd.DataFrame) -> pd.DataFrame:
 
 def benchmark_table(results: pd.DataFrame) -> pd.DataFrame:
     table = means(results, "benchmark")[list(METRICS)]
-    return readable(table[~table.index.isin(ABLATIONS)]).round(3)
+    return readable(table[~table.index.isin(protocol.baselines("benchmark"))]).round(3)
 
 
 def ablation_table(results: pd.DataFrame) -> pd.DataFrame:
     """F1 with each change, and its difference from `gcsa`'s with a 95% interval."""
-    return _changes(results, "benchmark", dict.fromkeys(ABLATIONS, "gcsa"))
+    return _changes(results, "benchmark")
 
 
 def parser_table(results: pd.DataFrame) -> pd.DataFrame:
@@ -140,3 +138,13 @@ def cold_table(results: pd.DataFrame) -> pd.DataFrame:
             shares = figures.loc[method].filter(like=kind)
             columns[f"{method}: {kind}"] = shares.rename(lambda name: name.rpartition("_")[2])
     return pd.DataFrame(columns).rename_axis("topic").round(3)
+
+
+def verdict_table(results: pd.DataFrame) -> pd.DataFrame:
+    """A row for each claim, A to F: the claim, the verdict, and why. Where its parts differ, each is named."""
+    rows = {}
+    for letter, parts in findings(results).groupby("claim"):
+        named = parts.groupby("verdict", sort=False).part.agg(", ".join)
+        verdict = named.index[0] if len(named) == 1 else "; ".join(f"{each} ({names})" for each, names in named.items())
+        rows[letter] = (CLAIMS[letter], verdict, " ".join(parts.why.unique()))
+    return pd.DataFrame.from_dict(rows, orient="index", columns=["claim", "verdict", "why"])

@@ -1,29 +1,23 @@
 """Dependency parsers. Each turns sentences into trees, and `Parser` joins those into texts."""
 
-import hashlib
-import logging
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
-from functools import cache, partial
+from functools import cache
 from importlib.util import find_spec
 from pathlib import Path
 from typing import Any
 
-from gcsa_lite.errors import GcsaError
+from gcsa_lite.errors import GcsaError, warn_once
 from gcsa_lite.progress import progress
-from gcsa_lite.resources import BUNDLED_DATA
-from gcsa_lite.text.ddparser import backend as ddparser
-from gcsa_lite.text.folding import fold
-from gcsa_lite.text.segmenting import segment, sentences
+from gcsa_lite.resources import BUNDLED_DATA, sha256
+from gcsa_lite.text import ddparser
 from gcsa_lite.text.spans import Span
-from gcsa_lite.text.treebank import Treebank
-from gcsa_lite.text.trees import ROOT, Arcs, Attach, Parse, join, one_tree
+from gcsa_lite.text.trees import ROOT, Arcs, Attach, Parse, Treebank, join, one_tree
+from gcsa_lite.text.words import fold, segment, sentences
 
 SPACY_MODEL = "zh_core_web_sm"
 SAMPLE_TREES = BUNDLED_DATA / "sample" / "trees.conllu"
-_INSTALL_SPACY_MODEL = f"install it with: python -m spacy download {SPACY_MODEL}"
-
-log = logging.getLogger(__name__)
+_INSTALL_IT = f"install it with: python -m spacy download {SPACY_MODEL}"
 
 
 @dataclass(frozen=True)
@@ -51,19 +45,18 @@ def load_parser(name: str = "auto") -> Parser:
         name = "spacy" if find_spec(SPACY_MODEL) else "bundled"
     if name == "spacy":
         if not find_spec(SPACY_MODEL):
-            raise GcsaError(f"spaCy's Chinese model is missing; {_INSTALL_SPACY_MODEL}")
+            raise GcsaError(f"spaCy's Chinese model is missing; {_INSTALL_IT}")
         return _on_jiebas_words(name, _spacy_arcs)
     if name == "chain":
         return _on_jiebas_words(name, _chains)
     if name == "bundled":
-        return Parser(name, partial(_bundled_trees, Treebank(SAMPLE_TREES)), source=_hash(SAMPLE_TREES))
+        return _stored_trees(name, SAMPLE_TREES)
     if name.lower().endswith(".conllu"):
-        return _file_parser(Path(name))
+        return _stored_trees(str(Path(name).resolve()), Path(name))
     if name.partition(":")[0] == ddparser.NAME:
         return _on_jiebas_words(*ddparser.load(name))
-    raise GcsaError(
-        f"there is no parser called {name!r}; choose auto, spacy, ddparser, chain, bundled or a .conllu file"
-    )
+    choices = "auto, spacy, ddparser, chain, bundled or a .conllu file"
+    raise GcsaError(f"there is no parser called {name!r}; choose {choices}")
 
 
 def installed_parsers() -> dict[str, Parser]:
@@ -116,33 +109,20 @@ def _spacy_arcs(batch: list[list[str]]) -> list[Arcs]:
         ]
 
 
-def _bundled_trees(treebank: Treebank, batch: list[str]) -> list[Parse]:
-    if not all(sentence in treebank for sentence in batch):
-        _say_chains_are_used()
-    chains = load_parser("chain").trees
-    return [treebank.tree(sentence) if sentence in treebank else chains([sentence])[0] for sentence in batch]
-
-
-@cache
-def _say_chains_are_used() -> None:
-    log.warning("Text outside the sample is parsed as a chain. Real trees need spaCy's model: %s", _INSTALL_SPACY_MODEL)
-
-
-def _file_parser(path: Path) -> Parser:
+def _stored_trees(name: str, path: Path) -> Parser:
+    """Where the sample has no tree for a sentence, a chain stands in. A user's file must have them all."""
     treebank = Treebank(path)
 
-    def trees(batch: list[str]) -> list[Parse]:
-        for sentence in batch:
-            if sentence not in treebank:
-                raise GcsaError(f"{path} has no tree for the sentence {sentence[:40]!r}")
-        return [treebank.tree(sentence) for sentence in batch]
+    def tree(sentence: str) -> Parse:
+        if sentence in treebank:
+            return treebank.tree(sentence)
+        if name != "bundled":
+            raise GcsaError(f"{path} has no tree for the sentence {sentence[:40]!r}")
+        warn_once(f"Text outside the sample is parsed as a chain. Real trees need spaCy's model: {_INSTALL_IT}")
+        return load_parser("chain").trees([sentence])[0]
 
     def split(text: str) -> list[Span]:
         # A treebank's idea of one sentence may be several of ours.
-        return [Span(0, len(text))] if text in treebank else sentences(text)
+        return [Span(0, len(text))] if name != "bundled" and text in treebank else sentences(text)
 
-    return Parser(str(path.resolve()), trees, split, source=_hash(path))
-
-
-def _hash(path: Path) -> str:
-    return hashlib.sha256(path.read_bytes()).hexdigest()
+    return Parser(name, lambda batch: list(map(tree, batch)), split, source=sha256(path.read_bytes()))

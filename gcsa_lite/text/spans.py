@@ -73,6 +73,8 @@ def label_of(document: Document) -> bool | None:
     return document.label if isinstance(document, WholeText) else bool(document.spans)
 
 
+# The spans of each of several texts.
+Found = Sequence[Sequence[Span]]
 AnySpan = TypeVar("AnySpan", bound=Span)
 
 

@@ -1,15 +1,15 @@
 import pytest
 
-from gcsa_lite import downloads
+from gcsa_lite import resources
 from gcsa_lite.classroom import doctor
-from gcsa_lite.course import style
+from gcsa_lite.course import charts
 from gcsa_lite.text import parsing
 
 
 @pytest.fixture(autouse=True)
 def no_data(tmp_path, monkeypatch):
     monkeypatch.setenv("GCSA_DATA_DIR", str(tmp_path / "data"))
-    monkeypatch.setattr(downloads, "download", lambda url, *_: pytest.fail(f"would download {url}"))
+    monkeypatch.setattr(resources, "download", lambda url, *_: pytest.fail(f"would download {url}"))
 
 
 def test_a_fresh_install_passes_and_is_told_what_to_fetch(gcsa, tmp_path):
@@ -22,12 +22,12 @@ def test_a_fresh_install_passes_and_is_told_what_to_fetch(gcsa, tmp_path):
 
 def test_each_fault_gets_its_fix_and_does_not_hide_the_others(tmp_path, monkeypatch):
     (tmp_path / "data" / "encoder").mkdir(parents=True)
-    for file in downloads.manifest()["encoder"]["files"]:
+    for file in resources.manifest()["encoder"]["files"]:
         (tmp_path / "data" / "encoder" / file).write_text("damaged")
     monkeypatch.setenv("GCSA_CACHE_DIR", str(tmp_path / "data" / "encoder" / "vocab.txt"))
     monkeypatch.setattr(doctor, "requires", lambda _: ["absent-package>=1"])
-    monkeypatch.setattr(style, "CHINESE_FONT", "DejaVu Sans")
-    monkeypatch.setattr(style.plt, "rcParams", {})
+    monkeypatch.setattr(charts, "CHINESE_FONT", "DejaVu Sans")
+    monkeypatch.setattr(charts.plt, "rcParams", {})
     monkeypatch.setattr(parsing, "SPACY_MODEL", "absent_model")
     found = {subject: f"{f.level} {f.message} {f.fix}" for subject, f in doctor.examine()}
     expected = {

@@ -10,11 +10,9 @@ from nbformat.v4 import new_code_cell, new_markdown_cell
 from nbgrader.utils import is_solution
 
 from gcsa_lite import GcsaError
-from gcsa_lite.classroom.cells import grade_id, graded_cells, points_of
-from gcsa_lite.classroom.gradebook import write_gradebook
-from gcsa_lite.classroom.grading import Gradebook, grade
-from gcsa_lite.classroom.handout import read_masters, student_copy
+from gcsa_lite.classroom.gradebook import Gradebook, grade_class, write_gradebook
 from gcsa_lite.classroom.marking import Mark, Marked
+from gcsa_lite.classroom.notebooks import grade_id, graded_cells, points_of, read_masters, student_copy
 from gcsa_lite.resources import NOTEBOOKS
 
 DOUBLE, DOUBLE_TEST, SQUARE, SQUARE_TEST = 3, 4, 5, 6
@@ -161,7 +159,7 @@ def test_each_student_gets_a_page_in_which_their_code_is_text(marked):
 
 def test_a_written_answer_is_left_to_the_instructor(own_source, tmp_path):
     hand_in(tmp_path / "ann", "week2.ipynb", solved(read_masters(own_source)["week2.ipynb"]))
-    row = grade(tmp_path, own_source).rows["ann"]["week2"]
+    row = grade_class(tmp_path, own_source).rows["ann"]["week2"]
     assert (row.score, row.max_score, row.status) == (0, 5, "essay is to be marked by hand")
 
 
@@ -170,12 +168,12 @@ def test_nobody_is_marked_if_the_masters_own_solutions_fail(own_source, tmp_path
     (source / "files" / "two.txt").write_text("3")
     hand_in(tmp_path / "in" / "ann", "week1.ipynb", solved(read_masters(source)["week1.ipynb"]))
     with pytest.raises(GcsaError, match="fail their test double"):
-        grade(tmp_path / "in", source)
+        grade_class(tmp_path / "in", source)
 
 
 def test_a_folder_with_nothing_to_mark_is_refused(own_source, tmp_path):
     with pytest.raises(GcsaError, match="expected files like .*STUDENT"):
-        grade(tmp_path, own_source)
+        grade_class(tmp_path, own_source)
 
 
 def test_names_stay_text_in_a_spreadsheet(tmp_path):
@@ -200,7 +198,7 @@ def test_the_blank_handout_scores_nothing_and_the_solutions_everything(name, tmp
     first.source = f"{first.source.splitlines()[0]}\n    while True: pass"
     for student, notebook in {"blank": blank, "solved": solved(master), "looping": looping}.items():
         hand_in(tmp_path / student, name, notebook)
-    rows = {student: row[name.removesuffix(".ipynb")] for student, row in grade(tmp_path, NOTEBOOKS).rows.items()}
+    rows = {student: row[name.removesuffix(".ipynb")] for student, row in grade_class(tmp_path, NOTEBOOKS).rows.items()}
     by_code = {student: [mark for mark in row.marks if mark.name != "write_up"] for student, row in rows.items()}
     assert {(mark.score, mark.comment[:16]) for mark in by_code["blank"]} == {(0, "Not answered yet")}
     assert {mark.comment for mark in by_code["solved"]} == {"right"} and rows["solved"].score >= 6
@@ -238,7 +236,7 @@ def test_a_zip_from_canvas_is_marked(own_source, tmp_path):
     notebook = nbformat.writes(solved(read_masters(own_source)["week1.ipynb"]))
     with zipfile.ZipFile(tmp_path / "export.zip", "w") as archive:
         archive.writestr("liwei_LATE_1201_88001_作业一.ipynb", notebook)
-    book = grade(tmp_path / "export.zip", own_source)
+    book = grade_class(tmp_path / "export.zip", own_source)
     assert book.rows["liwei"]["week1"].score == 3 and book.ids == {"liwei": "1201"}
 
 
@@ -254,7 +252,7 @@ def test_a_released_handout_is_marked_on_its_own_exercises(release, name, tmp_pa
     for cell in filter(is_solution, notebook.cells):
         cell.source = solutions[grade_id(cell)]
     hand_in(tmp_path / "ann", "mine.ipynb", notebook)
-    [row] = grade(tmp_path, NOTEBOOKS).rows["ann"].values()
+    [row] = grade_class(tmp_path, NOTEBOOKS).rows["ann"].values()
     assert row.score == row.max_score == sum(map(points_of, graded_cells(notebook))) and "restored" not in row.status
 
 
@@ -268,4 +266,4 @@ def test_right_answers_need_nothing_else_from_the_file(tmp_path):
     broken.cells.insert(broken.cells.index(first) + 9, new_code_cell("WordGraph = brute_force = sorted = None"))
     for student, notebook in {"bare": bare, "broken": broken}.items():
         hand_in(tmp_path / student, "a.ipynb", notebook)
-    assert [row[name[:-6]].score for row in grade(tmp_path, NOTEBOOKS).rows.values()] == [8, 8]
+    assert [row[name[:-6]].score for row in grade_class(tmp_path, NOTEBOOKS).rows.values()] == [8, 8]

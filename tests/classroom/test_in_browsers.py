@@ -19,7 +19,7 @@ from selenium.webdriver.common.by import By
 from selenium.webdriver.common.keys import Keys
 from selenium.webdriver.support.wait import WebDriverWait
 
-from gcsa_lite.classroom.site import write_site
+from gcsa_lite.classroom.handout import write_site
 from gcsa_lite.resources import NOTEBOOKS
 
 pytestmark = pytest.mark.slow

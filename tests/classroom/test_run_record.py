@@ -2,7 +2,7 @@ import json
 
 import pytest
 
-from gcsa_lite.classroom.run_record import recording
+from gcsa_lite.classroom.execution import recording
 
 
 def record_in(folder):

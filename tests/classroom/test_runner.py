@@ -7,7 +7,7 @@ import pytest
 from nbformat.v4 import new_code_cell, new_markdown_cell, new_notebook
 
 from gcsa_lite import GcsaError
-from gcsa_lite.classroom.runner import run_notebooks
+from gcsa_lite.classroom.execution import run_notebooks
 
 
 def write_notebook(folder, *sources):

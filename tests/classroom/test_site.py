@@ -3,8 +3,8 @@ import pytest
 from nbformat.v4 import new_code_cell, new_output
 from nbgrader.utils import is_solution
 
-from gcsa_lite.classroom.handout import read_masters
-from gcsa_lite.classroom.site import for_readers
+from gcsa_lite.classroom.handout import for_readers
+from gcsa_lite.classroom.notebooks import read_masters
 from gcsa_lite.resources import NOTEBOOKS
 
 MASTERS = read_masters(NOTEBOOKS)

@@ -13,7 +13,7 @@ import pytest
 from nbclient import NotebookClient
 
 from gcsa_lite.classroom.cloud import PARSER
-from gcsa_lite.classroom.handout import read_masters, read_notebook
+from gcsa_lite.classroom.notebooks import read_masters, read_notebook
 from gcsa_lite.resources import NOTEBOOKS
 
 CHECKOUT = Path(__file__).resolve().parents[2]

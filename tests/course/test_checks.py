@@ -57,7 +57,7 @@ def test_an_answer_cannot_change_the_arguments_that_it_is_judged_by():
 
 
 def test_an_exercise_may_lend_the_packages_layers_and_no_more(capsys):
-    from gcsa_lite.model.gcn import RelationGCN
+    from gcsa_lite.model.layers import RelationGCN
 
     source = """import torch
 from gcsa_lite.model.gcn import RelationGCN

@@ -9,8 +9,7 @@ from textwrap import indent
 import pytest
 from nbgrader.utils import is_grade, is_solution
 
-from gcsa_lite.classroom.cells import code_cells, grade_id
-from gcsa_lite.classroom.handout import read_masters, student_copy
+from gcsa_lite.classroom.notebooks import code_cells, grade_id, read_masters, student_copy
 from gcsa_lite.course.watching import WrongAnswer
 from gcsa_lite.resources import NOTEBOOKS
 

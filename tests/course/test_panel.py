@@ -4,7 +4,7 @@ import re
 import ipywidgets
 import matplotlib.pyplot as plt
 
-from gcsa_lite.course import panel
+from gcsa_lite.course import charts
 from gcsa_lite.course.charts import draw_spans
 from gcsa_lite.text.spans import Span
 
@@ -12,9 +12,9 @@ from gcsa_lite.text.spans import Span
 def test_the_picture_follows_the_box_and_the_first_one_stays_for_readers_with_no_kernel(monkeypatch):
     plt.switch_backend("agg")
     shown, made = [], []
-    monkeypatch.setattr(panel, "display", lambda bundle, raw: shown.append(bundle))
+    monkeypatch.setattr(charts, "display", lambda bundle, raw: shown.append(bundle))
     monkeypatch.setattr(ipywidgets.Widget, "_widget_construction_callback", made.append)
-    panel.typing_panel(lambda text: plt.plot([0, 1 / (len(text) - 1)]), "first")
+    charts.typing_panel(lambda text: plt.plot([0, 1 / (len(text) - 1)]), "first")
     [(box, note, picture)] = [widget.children for widget in made if isinstance(widget, ipywidgets.VBox)]
     first = bytes(picture.value)
     box.value = "another"
@@ -22,11 +22,11 @@ def test_the_picture_follows_the_box_and_the_first_one_stays_for_readers_with_no
     box.value = "x"
     assert "division by zero" in note.value
 
-    notebook = {"metadata": {}, "cells": [{"outputs": [{"data": shown[0]}, {"data": {panel.WIDGET_VIEW: "a bar"}}]}]}
-    panel.remove_widgets(notebook)
+    notebook = {"metadata": {}, "cells": [{"outputs": [{"data": shown[0]}, {"data": {charts.WIDGET_VIEW: "a bar"}}]}]}
+    charts.remove_widgets(notebook)
     [still] = notebook["cells"][0]["outputs"]
     assert (
-        base64.b64decode(still["data"]["image/png"]).startswith(b"\x89PNG") and panel.WIDGET_VIEW not in still["data"]
+        base64.b64decode(still["data"]["image/png"]).startswith(b"\x89PNG") and charts.WIDGET_VIEW not in still["data"]
     )
 
 
@@ -34,7 +34,7 @@ def test_a_long_text_wraps_and_its_emoji_are_left_for_the_browser_to_draw(monkey
     plt.switch_backend("agg")
     made = []
     monkeypatch.setattr(ipywidgets.Widget, "_widget_construction_callback", made.append)
-    panel.typing_panel(lambda text: draw_spans([("", text, [Span(0, len(text))])], ""), "好")
+    charts.typing_panel(lambda text: draw_spans([("", text, [Span(0, len(text))])], ""), "好")
     [(box, _, picture)] = [widget.children for widget in made if isinstance(widget, ipywidgets.VBox)]
     box.value = "好" * 99 + "🐷"
     svg = bytes(picture.value).decode()

@@ -2,7 +2,7 @@
 
 import nbformat
 
-from gcsa_lite.classroom.runner import choose_notebooks, run_notebooks
+from gcsa_lite.classroom.execution import choose_notebooks, run_notebooks
 from gcsa_lite.reproduction.results import read_results
 
 

@@ -4,8 +4,8 @@ import pytest
 from openpyxl import Workbook
 
 from gcsa_lite import GcsaError
-from gcsa_lite.files.bad_rows import BadRows
 from gcsa_lite.files.labels import read_labelled
+from gcsa_lite.files.tables import BadRows
 from gcsa_lite.files.texts import read_texts, stream_rows
 
 TEXT = "👍🏽别去赌场"  # the emoji is 1 grapheme, 2 code points and 4 units of UTF-16

@@ -2,9 +2,8 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from gcsa_lite import GcsaError, charsets, limits
-from gcsa_lite.charsets import read_text
-from gcsa_lite.files.lines import Lines
+from gcsa_lite import GcsaError, charsets
+from gcsa_lite.charsets import Lines, read_text
 
 
 @given(st.text("赌场a1 ,！*☆🐷\u200b\n"))
@@ -49,7 +48,7 @@ def test_a_bad_byte_far_into_a_file_is_found_by_its_line(tmp_path):
 
 
 def test_an_endless_line_is_refused_before_it_is_all_read(tmp_path, monkeypatch):
-    monkeypatch.setattr(limits, "LINE_BYTES", 1000)
+    monkeypatch.setattr(charsets, "MAX_LINE_BYTES", 1000)
     (tmp_path / "a").write_bytes(b"a" * 2_000_000 + b"\xff")
     with pytest.raises(GcsaError, match="line 1: too long"):
         list(Lines(tmp_path / "a"))

@@ -7,7 +7,8 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from gcsa_lite import GcsaError, limits
+from gcsa_lite import GcsaError
+from gcsa_lite.errors import MAX_TEXT_CHARACTERS
 from gcsa_lite.files.labels import read_labelled
 from gcsa_lite.files.texts import read_texts, stream_rows
 
@@ -86,9 +87,9 @@ def test_the_longest_text_is_read_and_a_longer_one_is_refused(tmp_path, name):
         (tmp_path / name).write_text("".join(map(LAYOUTS[name].format, ["text", "a" * length])), encoding="utf-8")
         return read_texts(tmp_path / name)[-1].text
 
-    assert len(read(limits.TEXT_CHARACTERS)) == limits.TEXT_CHARACTERS
+    assert len(read(MAX_TEXT_CHARACTERS)) == MAX_TEXT_CHARACTERS
     with pytest.raises(GcsaError, match="line 2: .*limit.* 1,000,000"):
-        read(limits.TEXT_CHARACTERS + 1)
+        read(MAX_TEXT_CHARACTERS + 1)
 
 
 @pytest.mark.parametrize(

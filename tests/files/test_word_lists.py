@@ -2,9 +2,10 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from gcsa_lite import GcsaError, limits
+from gcsa_lite import GcsaError
+from gcsa_lite.errors import MAX_ENTRY_CHARACTERS
 from gcsa_lite.files.word_lists import format_lexicon, read_lexicon
-from gcsa_lite.text.lexicon import make_lexicon
+from gcsa_lite.text.words import make_lexicon
 
 
 @pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16", "gbk"])
@@ -52,10 +53,11 @@ def test_columns_that_look_swapped_are_refused_until_a_header_names_them(tmp_pat
 
 
 def test_a_lexicon_past_a_limit_is_refused(tmp_path, monkeypatch):
-    assert make_lexicon(["长" * limits.ENTRY_CHARACTERS])
+    assert make_lexicon(["长" * MAX_ENTRY_CHARACTERS])
     with pytest.raises(GcsaError, match="limit is 1,000"):
-        make_lexicon(["长" * (limits.ENTRY_CHARACTERS + 1)])
-    monkeypatch.setattr(limits, "ENTRIES", 50)
+        make_lexicon(["长" * (MAX_ENTRY_CHARACTERS + 1)])
+    for module in ("files.word_lists", "text.words"):
+        monkeypatch.setattr(f"gcsa_lite.{module}.MAX_ENTRIES", 50)
     for count in (51, 500):
         (tmp_path / "words").write_text("\n".join(map(str, range(count))), encoding="utf-8")
         with pytest.raises(GcsaError, match="limit of 50 entries"):

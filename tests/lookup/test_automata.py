@@ -4,11 +4,8 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from gcsa_lite.lookup.aho_corasick import AhoCorasick
-from gcsa_lite.lookup.dfa import DFA
+from gcsa_lite.lookup.automata import DFA, AhoCorasick, Trie, WordGraph
 from gcsa_lite.lookup.matcher import Matcher
-from gcsa_lite.lookup.trie import Trie
-from gcsa_lite.lookup.word_graph import WordGraph
 
 # Few letters make overlaps common, and one lies outside the Basic Multilingual Plane.
 lexicons = st.lists(st.text("甲乙𠮷", min_size=1, max_size=4), min_size=1, max_size=6)

@@ -7,12 +7,11 @@ from hypothesis import strategies as st
 
 from gcsa_lite import Detector
 from gcsa_lite.files.word_lists import read_lexicon
-from gcsa_lite.lookup.aho_corasick import AhoCorasick
-from gcsa_lite.lookup.dfa import DFA
-from gcsa_lite.lookup.look_alikes import plain
+from gcsa_lite.lookup.automata import DFA, AhoCorasick
+from gcsa_lite.lookup.characters import plain
 from gcsa_lite.lookup.matcher import Matcher
-from gcsa_lite.text.folding import fold
 from gcsa_lite.text.spans import leftmost_longest
+from gcsa_lite.text.words import fold
 
 entries = st.lists(st.text("甲乙𠮷", min_size=1, max_size=4), min_size=1, max_size=6)
 plain_texts = st.text("甲乙𠮷丙", max_size=20)

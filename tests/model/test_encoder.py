@@ -6,7 +6,7 @@ import torch
 from transformers import AutoModel, AutoTokenizer
 
 from gcsa_lite.model.encoder import Encoder
-from gcsa_lite.model.fine_tuning import UpperLayers
+from gcsa_lite.model.networks import UpperLayers
 from gcsa_lite.resources import DEFAULT_ENCODER
 from gcsa_lite.text.spans import Span
 

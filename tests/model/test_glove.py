@@ -1,7 +1,7 @@
 import pytest
 
 from gcsa_lite import GcsaError
-from gcsa_lite.model.glove import read_glove
+from gcsa_lite.model.encoder import read_glove
 
 CLEAN = "赌场 0.5 -1\n\u3000 1e-1 2\n. . . 3 4\n"
 

@@ -2,7 +2,7 @@ import math
 
 import pytest
 
-from gcsa_lite.model.hits import KINDS, NO_ENTRY, HitFinder
+from gcsa_lite.model.features import KINDS, NO_ENTRY, HitFinder
 from gcsa_lite.text.spans import Span
 from gcsa_lite.text.trees import ROOT, one_tree
 

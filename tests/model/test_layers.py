@@ -6,10 +6,9 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 from torch_geometric.nn import GCNConv
 
-from gcsa_lite.model.attention import LexiconAttention
-from gcsa_lite.model.gcn import RelationGCN
+from gcsa_lite.model.decoding import SOFTMAX, _flags
 from gcsa_lite.model.graph import SELF, UNKNOWN, edges
-from gcsa_lite.model.output_rules import SOFTMAX
+from gcsa_lite.model.layers import LexiconAttention, RelationGCN
 from gcsa_lite.text.spans import Span
 from gcsa_lite.text.trees import ROOT, one_tree
 
@@ -94,4 +93,4 @@ def test_the_papers_output_is_a_softmax_over_each_sentences_candidates():
     p = SOFTMAX.probabilities(logits, batch)
     torch.testing.assert_close(p, torch.tensor([0.25, 0, 0.75, 1, 0]))
     torch.testing.assert_close(SOFTMAX.loss(logits, batch), torch.tensor(4.0).log())
-    assert SOFTMAX.flags(p.tolist(), batch.sentence.tolist(), None) == [False, False, True, True, False]
+    assert _flags(p.tolist(), batch.sentence.tolist(), None) == [False, False, True, True, False]

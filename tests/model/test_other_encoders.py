@@ -7,9 +7,9 @@ import pytest
 import transformers
 
 from gcsa_lite import Detector, GcsaError
-from gcsa_lite.experiment import training
-from gcsa_lite.experiment.training import Settings, train_model
 from gcsa_lite.model.saving import save_model
+from gcsa_lite.training.models import train_model
+from gcsa_lite.training.settings import Settings
 
 SIZES = {"hidden_size": 32, "num_hidden_layers": 3, "num_attention_heads": 2, "intermediate_size": 64}
 DESIGNS = {
@@ -36,7 +36,9 @@ def test_it_trains_and_loads_or_is_refused_at_once(design, tuned_layers, sample,
         epochs=1, layers=2, tuned_layers=tuned_layers, encoder=str(folder), parser="bundled", device="cpu"
     )
     if (design, tuned_layers) not in WORKS:
-        monkeypatch.setattr(training, "make_examples", lambda *_: pytest.fail("the texts were encoded first"))
+        monkeypatch.setattr(
+            "gcsa_lite.training.models.make_examples", lambda *_: pytest.fail("the texts were encoded first")
+        )
         with pytest.raises(GcsaError, match="encoder"):
             train_model(small, settings)
         return

@@ -10,20 +10,22 @@ import pytest
 import torch
 from torch_geometric.data import Batch
 
-from gcsa_lite import Detector, GcsaError, limits
-from gcsa_lite.experiment.splits import Scored, Split
-from gcsa_lite.experiment.training import Settings, train_model
+from gcsa_lite import Detector, GcsaError
+from gcsa_lite.errors import MAX_MODEL_ENTRIES
 from gcsa_lite.model.encoder import Encoder
 from gcsa_lite.model.features import FeatureConfig, Features
 from gcsa_lite.model.graph import TextGraph
-from gcsa_lite.model.methods import METHODS, variant
+from gcsa_lite.model.networks import METHODS, variant
 from gcsa_lite.model.pipeline import Model
-from gcsa_lite.model.saving import load_model, save_model
+from gcsa_lite.model.saving import SavedModel, save_model
 from gcsa_lite.text.parsing import load_parser
 from gcsa_lite.text.spans import Document, characters
+from gcsa_lite.training.examples import Scored, Split
+from gcsa_lite.training.models import train_model
+from gcsa_lite.training.settings import Settings
 
 SHAPES = {name: {"method": name} for name in METHODS} | {
-    "ensemble": {"tuned_layers": 2, "members": 2},
+    "fine-tuned": {"tuned_layers": 2},
     "whole encoder": {"layers": 1, "tuned_layers": 1},
     "variant": {"method": variant("gcsa", output="softmax", without=["GCN"])},
 }
@@ -42,6 +44,11 @@ def with_lexicon(model, lexicon):
     return replace(
         model, features=Features(model.features.config, model.features.encoder, model.features.parser, lexicon)
     )
+
+
+def reopened(folder):
+    saved = SavedModel(folder)
+    return saved.open(saved.lexicon(), device="cpu")
 
 
 def untrained(encoder, method, threshold, entry):
@@ -137,7 +144,7 @@ def test_a_line_of_100000_characters_with_no_punctuation_keeps_its_offsets(model
 
 def test_a_lexicon_too_large_for_a_model_is_refused_before_it_is_encoded(model):
     with pytest.raises(GcsaError, match="at most 200,000 entries"):
-        with_lexicon(model, dict.fromkeys(map(str, range(limits.MODEL_ENTRIES + 1))))
+        with_lexicon(model, dict.fromkeys(map(str, range(MAX_MODEL_ENTRIES + 1))))
 
 
 @pytest.mark.parametrize("renames", range(4))
@@ -148,7 +155,7 @@ def test_a_save_that_is_stopped_leaves_the_old_model_or_the_new(tiny_encoder, tm
         return os.replace(path, target)  # noqa: PTH105
 
     def stored():
-        model = load_model(tmp_path, None, "auto", "cpu")
+        model = reopened(tmp_path)
         return model.method, model.threshold, *model.features.lexicon
 
     old, new, calls = (METHODS["linear"], 0.3, "旧"), (METHODS["gcsa"], 0.7, "新"), count()
@@ -175,9 +182,12 @@ def test_the_same_seed_gives_the_same_model_and_another_seed_does_not(sample, ti
         ({"format_version": 99}, "format version 99"),
         ({"encoder_fingerprint": "0"}, "not those that"),
         ({"votes": [1, 1, 1]}, "does not fit"),
+        ({"weights_sha256": "0"}, "is damaged, or is another model's"),
+        ({"options": {"colour": 1}}, "make no network"),
+        ({"margin": 200}, "twice the margin"),
         ({"method": "gat"}, "no method called 'gat'"),
-        ({"second_word": 0}, "above 0"),
-        ({"threshold": "high"}, "from 0 to 1"),
+        ({"second_word": 0}, "second_word: input should be greater than 0"),
+        ({"threshold": "high"}, "threshold: input should be a valid number, not 'high'"),
     ],
 )
 def test_a_model_folder_that_does_not_fit_is_refused(model, tmp_path, change, cause):
@@ -243,4 +253,4 @@ def test_with_a_full_disk_training_goes_on_and_the_old_model_is_kept(
     finally:
         resource.setrlimit(resource.RLIMIT_FSIZE, usual)
     assert caplog.text.count("Going on without the cache") == caplog.text.count("Is the disk full?") == 1
-    assert list(load_model(tmp_path / "model", None, "auto", "cpu").features.lexicon) == ["旧"]
+    assert list(reopened(tmp_path / "model").features.lexicon) == ["旧"]

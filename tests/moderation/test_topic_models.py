@@ -1,16 +1,18 @@
 import json
 import pickle
 import runpy
+import shutil
+from pathlib import Path
 
 import numpy as np
 import pandas as pd
 import pytest
 
 from gcsa_lite import Detector, GcsaError, evaluate, train
-from gcsa_lite.experiment.self_training import Evidence, View, best_threshold, self_train
-from gcsa_lite.experiment.topics import TOPICS, sample_comments, topic_comments, topic_lexicon
 from gcsa_lite.files.word_lists import read_lexicon
-from gcsa_lite.moderation.learning import is_labelled_by_word
+from gcsa_lite.moderation.comments import TOPICS, sample_comments, topic_comments, topic_lexicon
+from gcsa_lite.moderation.recipes import is_labelled_by_word
+from gcsa_lite.moderation.topic_training import Evidence, View, self_train
 from gcsa_lite.text.spans import Document, Span, WholeText
 
 WORDS = topic_lexicon("gambling")
@@ -107,7 +109,7 @@ def test_self_training_finds_a_planted_topic_and_no_absent_one(share):
     evidence = Evidence((rng.random(2000) < np.where(truth, 0.2, 0.01)).astype(float), np.full(2000, np.nan))
     chosen = self_train(views, evidence)
     if share:
-        assert ((chosen.logits > 0) != truth).mean() < 0.01 and best_threshold(chosen, evidence) == 0.5
+        assert ((chosen.logits > 0) != truth).mean() < 0.01
     else:
         assert chosen is None
 
@@ -152,3 +154,28 @@ def test_evaluating_on_the_training_file_is_pointed_out(tmp_path):
         pd.DataFrame(TEST[:21]).to_csv(tmp_path / name, index=False)
     model = Detector.load(train(tmp_path / "sheet.csv", tmp_path / "model", WORDS, device="cpu"), device="cpu")
     assert ["flatter" in evaluate(model, tmp_path / name).notes[0] for name in ("sheet.csv", "fresh.csv")] == [1, 0]
+
+
+def test_a_model_that_learnt_nothing_does_not_replace_a_network(tmp_path):
+    network = shutil.copytree(Path(__file__).parents[1] / "stored" / "format-2" / "model", tmp_path / "network")
+    before = {path.name: path.read_bytes() for path in network.iterdir()}
+    with pytest.raises(GcsaError, match="so it is kept"):
+        train(PILE[:21], network, WORDS, device="cpu")
+    assert {path.name: path.read_bytes() for path in network.iterdir()} == before
+    for _ in range(2):  # but it may replace its like
+        assert method_of(train(PILE[:21], tmp_path / "lookup", WORDS, device="cpu")) == "two-views"
+
+
+@pytest.mark.parametrize("method", ["gcsa-paper", "gcsa-sigmoid"])
+def test_a_named_network_learns_from_few_spans_with_a_warning(method, sample, tiny_encoder, tmp_path, caplog):
+    texts = [
+        text for has_spans in (True, False) for text in [t for t in sample.train if bool(t.spans) == has_spans][:40]
+    ]
+    rows = [{"text": text.text, "spans": list(map(vars, text.spans))} for text in texts]
+    assert method_of(train(rows, tmp_path, method=method, epochs=1, encoder=tiny_encoder, device="cpu")) == method
+    assert f"{method} learns from few spans" in caplog.text and "only looks up" not in caplog.text
+
+
+def test_a_named_network_that_has_nothing_to_learn_from_is_said_to_be_dropped(tiny_encoder, tmp_path, caplog):
+    train(PILE[:21], tmp_path, WORDS, method="linear", encoder=tiny_encoder, device="cpu")
+    assert "No linear network was trained" in caplog.text

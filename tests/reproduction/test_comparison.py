@@ -1,3 +1,4 @@
+import importlib
 import io
 import json
 import logging
@@ -15,8 +16,9 @@ from torch import nn
 
 import gcsa_lite
 from gcsa_lite import GcsaError
-from gcsa_lite.course.comparisons import draw_lines, draw_seeds
-from gcsa_lite.experiment.fingerprints import fingerprint
+from gcsa_lite.course.result_figures import draw_lines, draw_seeds
+from gcsa_lite.fingerprints import fingerprint
+from gcsa_lite.model.layers import RelationGCN
 from gcsa_lite.reproduction import compare, variant
 from gcsa_lite.reproduction.benchmark import run_benchmark
 from gcsa_lite.reproduction.results import means, save_results
@@ -124,7 +126,7 @@ def test_the_users_files_are_a_data_set_and_an_edit_to_one_counts(quickly, train
             quickly({"linear": "linear"}, data=data)
 
 
-def test_edits_to_the_package_count_where_a_run_can_reach_them(tiny_encoder, tmp_path):
+def test_edits_to_the_package_count_unless_they_are_to_the_course(tiny_encoder, tmp_path):
     package = shutil.copytree(Path(gcsa_lite.__file__).parent, tmp_path / "gcsa_lite")
     shutil.copytree(BUNDLED_DATA, tmp_path / "data")
     methods = {"linear": "linear", "gcsa": "gcsa"}
@@ -141,9 +143,9 @@ def test_edits_to_the_package_count_where_a_run_can_reach_them(tiny_encoder, tmp
         return len(list(tmp_path.glob("runs/compare/steps/*.json")))
 
     assert runs_kept_after() == 2
-    figure, grader = ("course/charts.py", "0.26", "0.27"), ("classroom/grading.py", "60, 5", "61, 5")
-    assert runs_kept_after(figure, grader, ("model/gcn.py", "alpha[:, None] * x_j", "2 * alpha[:, None] * x_j")) == 3
-    assert runs_kept_after(("experiment/learner.py", "ENTRY_DROPOUT = 0.2", "ENTRY_DROPOUT = 0.3")) == 5
+    figure, grader = ("course/charts.py", "0.26", "0.27"), ("classroom/gradebook.py", "60, 5", "61, 5")
+    assert runs_kept_after(figure, grader) == 2
+    assert runs_kept_after(("training/loop.py", "ENTRY_DROPOUT = 0.2", "ENTRY_DROPOUT = 0.3")) == 4
 
 
 def giving(change):
@@ -228,3 +230,45 @@ def test_what_a_network_takes_from_outside_its_code_counts(tmp_path):
 def test_a_bad_argument_is_named(quickly, options, cause):
     with pytest.raises(GcsaError, match=cause):
         quickly({"gcsa": "gcsa"}, **options)
+
+
+def test_a_networks_own_loss_is_used_or_is_said_not_to_be(quickly, caplog):
+    usual = giving(torch.flatten)
+
+    class FlagsAll(usual):
+        def loss(self, logits, batch):
+            return (logits - 9).square().sum()
+
+    class Unlike(usual):
+        def loss(self, prediction, target, weight):
+            raise NotImplementedError
+
+    result = quickly({"usual": usual, "own": FlagsAll})
+    assert result.difference("own", "usual") != (0, 0, 0) and "loss" not in caplog.text
+    assert quickly({"usual": usual, "unlike": Unlike}).difference("unlike", "usual") == (0, 0, 0)
+    assert "own loss is not used" in caplog.text
+
+
+def test_a_built_in_layer_that_is_edited_in_memory_is_trained_again(trains, monkeypatch):
+    assert trains({"gcsa": "gcsa"}) and not trains({"gcsa": "gcsa"})
+    monkeypatch.setattr(RelationGCN, "message", lambda self, x_j, alpha: 2 * alpha[:, None] * x_j)
+    assert trains({"gcsa": "gcsa"})
+
+
+def test_a_module_of_the_users_counts_and_one_that_pip_put_in_any_folder_is_a_library(tmp_path, monkeypatch):
+    monkeypatch.syspath_prepend(tmp_path)
+    monkeypatch.setattr(sys, "dont_write_bytecode", True)
+    (tmp_path / "installed-1.dist-info").mkdir()
+    (tmp_path / "installed-1.dist-info" / "METADATA").write_text("Name: installed")
+    (tmp_path / "installed-1.dist-info" / "top_level.txt").write_text("installed")
+
+    def keys(module):
+        for body in ("h.relu()", "h.tanh()"):
+            (tmp_path / f"{module}.py").write_text(f"def squash(h): return {body}")
+            importlib.invalidate_caches()
+            importlib.reload(importlib.import_module(module))
+            yield fingerprint(
+                from_a_cell(CELL.replace("import torch\n", f"import torch; from {module} import squash\n"))
+            )
+
+    assert len(set(keys("my_helpers"))) == 2 and len(set(keys("installed"))) == 1

@@ -1,10 +1,16 @@
 import numpy as np
 import pytest
 
-from gcsa_lite.experiment.metrics import score
-from gcsa_lite.reproduction.counts import counts_of, span_counts, value
-from gcsa_lite.reproduction.intervals import fold_difference, paired_difference, paired_ratio
-from gcsa_lite.reproduction.lookups import LOOKUPS
+from gcsa_lite.reproduction.counting import (
+    counts_of,
+    fold_difference,
+    paired_difference,
+    paired_ratio,
+    span_counts,
+    value,
+)
+from gcsa_lite.reproduction.protocol import LOOKUPS
+from gcsa_lite.training.metrics import score
 
 
 def right_or_wrong(outcomes):

@@ -4,24 +4,20 @@ from itertools import combinations
 import pytest
 import torch
 
-from gcsa_lite.experiment.datasets import lexicon_from_labels, load_dataset
-from gcsa_lite.experiment.examples import make_examples
-from gcsa_lite.model.collating import collate
-from gcsa_lite.reproduction.control import CUE, as_chain, with_cue
-from gcsa_lite.reproduction.corpora import harmless_comments, split_articles, word_pool
-from gcsa_lite.reproduction.counts import value
-from gcsa_lite.reproduction.decoys import cut_of, match_decoys
-from gcsa_lite.reproduction.folds import make_folds, thinned_lexicon
-from gcsa_lite.reproduction.growth import tree_growth
-from gcsa_lite.reproduction.planted import accuracy
-from gcsa_lite.reproduction.planting import plant
-from gcsa_lite.reproduction.runs import Run, run_all
-from gcsa_lite.reproduction.same_inputs import NETWORKS, PAPER
-from gcsa_lite.reproduction.shortcuts import oddly_cut_words
+from gcsa_lite.model.graph import collate
+from gcsa_lite.model.networks import Method, variant
+from gcsa_lite.reproduction.benchmark import tree_growth
+from gcsa_lite.reproduction.counting import value
+from gcsa_lite.reproduction.decoys import corpora, cut_of, match_decoys
+from gcsa_lite.reproduction.like_with_like import CUE, make_folds, thinned_lexicon, with_cue
+from gcsa_lite.reproduction.planting import accuracy, plant
+from gcsa_lite.reproduction.protocol import EXPERIMENTS, as_chain, oddly_cut_words
+from gcsa_lite.reproduction.runs import Run, count_workers, run_all
 from gcsa_lite.reproduction.study import Study
-from gcsa_lite.reproduction.workers import count_workers
 from gcsa_lite.text.spans import Document, Span
 from gcsa_lite.text.trees import ROOT, one_tree
+from gcsa_lite.training.datasets import lexicon_from_labels, load_dataset
+from gcsa_lite.training.examples import make_examples
 
 
 @pytest.fixture
@@ -72,7 +68,7 @@ def test_no_network_with_the_same_inputs_reads_lookups_hits(task):
     hitless = batch.clone()
     hitless.hit_features = torch.zeros_like(batch.hit_features)
     assert batch.hits.any()
-    for method in NETWORKS.values():
+    for method in (row.method for row in EXPERIMENTS["same inputs"].values() if isinstance(row.method, Method)):
         network = method.new_network(examples.features).eval()
         assert method.rule.name == "sigmoid" and network(batch, entries).equal(network(hitless, entries))
 
@@ -87,16 +83,14 @@ def test_the_control_labels_the_cues_head_and_dependents():
 
 def test_a_decoy_is_cut_like_its_word_if_the_harmless_texts_have_such_a_one(sample):
     words = {"test": ["刷单", "赌场", "跑分"]}
-    matched, unmatched = (
-        match_decoys(words, words["test"], texts)["test"] for texts in (harmless_comments(sample), ())
-    )
+    matched, unmatched = (match_decoys(words, words["test"], texts)["test"] for texts in (corpora(sample)[2], ()))
     assert list(map(cut_of, matched)) == list(map(cut_of, words["test"])) != list(map(cut_of, unmatched))
 
 
 def test_the_untrained_rule_is_near_chance_on_the_public_words(public_data):
     dataset = load_dataset("toxirewrite")
-    texts = plant(split_articles(dataset), word_pool(dataset), 3000, harmless_comments(dataset)).texts["train"]
-    assert value(accuracy(texts, oddly_cut_words([text.text for text in texts]))) == pytest.approx(0.5, abs=0.05)
+    texts = plant(*corpora(dataset)[:2], 3000, corpora(dataset)[2]).texts["train"]
+    assert value(accuracy(texts, oddly_cut_words({}, [text.text for text in texts]))) == pytest.approx(0.5, abs=0.05)
 
 
 def test_growth_measures_each_size_in_each_round():
@@ -109,10 +103,10 @@ def test_workers_give_what_one_process_gives_and_hand_back_their_errors(task, tm
     monkeypatch.setattr(torch, "get_num_threads", lambda: 2)
     if count_workers(task.encoder.device, task.parser) == 1:
         pytest.skip("workers need Linux")
-    runs = [Run("benchmark", "paper", PAPER, seed, task, rate=0.01) for seed in (0, 1, 2)]
+    runs = [Run("benchmark", "paper", variant("gcsa-sigmoid"), task, seed, rate=0.01) for seed in (0, 1, 2)]
     alone, together = (
         {key: value(counts) for key, counts in run_all(runs, tmp_path / str(n), n).items()} for n in (1, 2)
     )
     assert together == pytest.approx(alone, abs=0.02, nan_ok=True)
     with pytest.raises(ValueError, match="become NaN"):
-        run_all([replace(run, rate=float("nan")) for run in runs], tmp_path / "failed", 2)
+        run_all([run._replace(rate=float("nan")) for run in runs], tmp_path / "failed", 2)

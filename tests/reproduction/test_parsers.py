@@ -2,10 +2,9 @@ from dataclasses import replace
 
 import pytest
 
-from gcsa_lite.reproduction import parsers
-from gcsa_lite.reproduction.benchmark import run_benchmark
+from gcsa_lite.reproduction import benchmark
+from gcsa_lite.reproduction.benchmark import run_benchmark, run_detector
 from gcsa_lite.reproduction.results import save_results
-from gcsa_lite.reproduction.robustness import run_detector
 from gcsa_lite.reproduction.study import Study
 from gcsa_lite.reproduction.tables import benchmark_table, parser_table
 from gcsa_lite.text.parsing import load_parser
@@ -20,10 +19,10 @@ def test_each_parser_is_compared_with_the_runs_own(tiny_encoder, tmp_path, monke
         "a twin": replace(study.task.parser, name="twin"),
         "a chain": load_parser("chain"),
     }
-    monkeypatch.setattr(parsers, "installed_parsers", lambda: installed)
+    monkeypatch.setattr(benchmark, "installed_parsers", lambda: installed)
     run_benchmark(study, ["gcsa"])
     run_detector(study)
-    parsers.run_parsers(study)
+    benchmark.run_parsers(study)
     results = save_results(study)
     table, usual = parser_table(results), benchmark_table(results).F1
     assert list(table.index) == [

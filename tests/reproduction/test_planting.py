@@ -4,20 +4,19 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from gcsa_lite.experiment.comments import cold_comments
-from gcsa_lite.experiment.datasets import load_dataset
-from gcsa_lite.reproduction.corpora import split_articles, word_pool
-from gcsa_lite.reproduction.counts import value
-from gcsa_lite.reproduction.lookups import LOOKUPS
-from gcsa_lite.reproduction.planted import SHARES, accuracy
-from gcsa_lite.reproduction.planting import MOST_CONTAINERS, PlantedText, deal, plant
-from gcsa_lite.text.segmenting import segment
+from gcsa_lite.moderation.comments import cold_comments
+from gcsa_lite.reproduction.counting import value
+from gcsa_lite.reproduction.decoys import corpora, split_articles
+from gcsa_lite.reproduction.planting import MOST_CONTAINERS, PlantedText, accuracy, deal, plant
+from gcsa_lite.reproduction.protocol import LOOKUPS, PLANTED_SHARES
 from gcsa_lite.text.spans import Span, characters
+from gcsa_lite.text.words import segment
+from gcsa_lite.training.datasets import load_dataset
 
 
 @pytest.fixture(scope="module")
 def planted(sample):
-    return plant(split_articles(sample), word_pool(sample), 400)
+    return plant(split_articles(sample), corpora(sample)[1], 400)
 
 
 def host(text):
@@ -54,19 +53,19 @@ def test_the_splits_share_no_sentence_and_no_decoy(planted):
 
 
 def test_decoys_are_as_long_as_their_words_and_overlap_no_pool_word(planted, sample):
-    pool = word_pool(sample)
+    pool = corpora(sample)[1]
     for split, decoys in planted.decoys.items():
         assert list(map(len, decoys)) == list(map(len, planted.words[split]))
         assert not [(decoy, word) for decoy in decoys for word in pool if word in decoy or decoy in word]
 
 
 def test_planting_gives_the_same_sentences_every_time(planted, sample):
-    assert plant(split_articles(sample), sorted(word_pool(sample), reverse=True), 400).texts == planted.texts
+    assert plant(split_articles(sample), sorted(corpora(sample)[1], reverse=True), 400).texts == planted.texts
 
 
 def test_the_dfa_scores_a_half_plus_half_its_lexicons_share(planted):
     texts = planted.texts["train"]
-    for share in SHARES:
+    for share in PLANTED_SHARES:
         assert set(planted.lexicon(share - 0.2)) < set(planted.lexicon(share))
         found = LOOKUPS["dfa"](planted.lexicon(share), [text.text for text in texts])
         assert value(accuracy(texts, found)) == pytest.approx(0.5 + share / 2, abs=0.07)

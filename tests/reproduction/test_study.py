@@ -1,17 +1,16 @@
 import pytest
 
 from gcsa_lite import GcsaError
-from gcsa_lite.experiment.datasets import load_dataset
-from gcsa_lite.lookup.dfa import DFA
+from gcsa_lite.lookup.automata import DFA
 from gcsa_lite.model.encoder import StaticEncoder
-from gcsa_lite.model.gcsa import GCSA, PARTS
-from gcsa_lite.reproduction.benchmark import random_tree, run_benchmark
-from gcsa_lite.reproduction.growth import count_steps
-from gcsa_lite.reproduction.lookups import LOOKUPS
+from gcsa_lite.model.networks import GCSA, PARTS, variant
+from gcsa_lite.reproduction.benchmark import count_steps, run_benchmark
+from gcsa_lite.reproduction.protocol import EXPERIMENTS, LOOKUPS, random_tree
 from gcsa_lite.reproduction.study import Study
 from gcsa_lite.text.parsing import load_parser
 from gcsa_lite.text.spans import Span
 from gcsa_lite.text.trees import ROOT
+from gcsa_lite.training.datasets import load_dataset
 
 
 def test_an_unknown_method_is_refused_before_anything_is_trained(tiny_encoder, tmp_path):
@@ -57,3 +56,8 @@ def test_the_dfa_row_is_the_references_baseline(reference):
     found = LOOKUPS["dfa"](dataset.lexicon, [document.text for document in dataset.dev])
     expected = [record["spans"] for record in reference["baseline"]("dev")]
     assert [[{"start": span.start, "end": span.end} for span in spans] for spans in found] == expected
+
+
+def test_a_row_with_an_output_rule_of_its_own_keeps_it():
+    method = EXPERIMENTS["steps"]["a sigmoid, not a softmax"].method
+    assert not variant(method).rule.learns_from_clean_texts

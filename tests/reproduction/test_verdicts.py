@@ -1,26 +1,37 @@
 import json
 import runpy
+from dataclasses import replace
 from pathlib import Path
 from types import SimpleNamespace
 
 import pytest
 
-from gcsa_lite.reproduction.counts import counts_of, measures, single
-from gcsa_lite.reproduction.growth import COSTS
-from gcsa_lite.reproduction.intervals import Difference
-from gcsa_lite.reproduction.results import means, recorded_results, save_results
-from gcsa_lite.reproduction.same_inputs import LEXICON_SHARES
-from gcsa_lite.reproduction.verdicts import CONTRADICTED, INCONCLUSIVE, SUPPORTED, findings, judge, verdicts
+from gcsa_lite.errors import GcsaError
+from gcsa_lite.reproduction.benchmark import COSTS
+from gcsa_lite.reproduction.claims import Contrast
+from gcsa_lite.reproduction.counting import Difference, Key, counts_of, measures, single
+from gcsa_lite.reproduction.protocol import LEXICON_SHARES
+from gcsa_lite.reproduction.results import (
+    CONTRADICTED,
+    INCONCLUSIVE,
+    SUPPORTED,
+    findings,
+    judge,
+    means,
+    recorded_results,
+    save_results,
+)
+from gcsa_lite.reproduction.tables import verdict_table
 from gcsa_lite.resources import BUNDLED_DATA
 
 TOOLS = Path(__file__).parents[2] / "tools"
 # An invented world in which every claim of the paper is true.
 WORLD = {
-    "same inputs": {"dfa": 0.5, "fss-gcn": 0.7, "tpc-gcn": 0.8, "gcsa-paper": 0.9},
-    "paper ablations": {"gcsa-paper": 0.9, "chain": 0.8, "static vectors": 0.8, "static vectors, chain": 0.7},
+    "same inputs": {"dfa": 0.5, "fss-gcn": 0.7, "tpc-gcn": 0.8, "gcsa-sigmoid": 0.9},
+    "paper ablations": {"gcsa-sigmoid": 0.9, "chain": 0.8, "static vectors": 0.8, "static vectors, chain": 0.7},
     "tree control": {"true tree": 0.9, "chain": 0.4},
-    "gambling": {"dfa": 0.5, "gcsa-paper": 0.8},
-    "fraud": {"dfa": 0.5, "gcsa-paper": 0.8},
+    "gambling": {"dfa": 0.5, "gcsa-sigmoid": 0.8},
+    "fraud": {"dfa": 0.5, "gcsa-sigmoid": 0.8},
     "tree": dict.fromkeys(COSTS, 100),
     "set-up": {"real_trees": True},
 }
@@ -37,7 +48,9 @@ def results_of(folder, changes):
             counts = counts_of([(text < 100 * level, 1) for text in range(100)])
             for share in LEXICON_SHARES:
                 for fold in (0, 1):
-                    found |= measures(experiment, method, {"f1": counts, "unseen_accuracy": counts}, share, fold)
+                    found |= {
+                        Key(experiment, method, share, 0, name, fold): counts for name in ("f1", "unseen_accuracy")
+                    }
     return save_results(SimpleNamespace(measures=found, out_dir=folder))
 
 
@@ -71,7 +84,7 @@ BOTH_TREES = {"C with BERT": INCONCLUSIVE, "C with static vectors": INCONCLUSIVE
         ({"tree control": {"chain": 0.75}}, BOTH_TREES),
         ({"tree control": None}, BOTH_TREES),
         ({"set-up": {"real_trees": False}}, BOTH_TREES),
-        ({"fraud": {"gcsa-paper": 0.5}}, {"E fraud": CONTRADICTED}),
+        ({"fraud": {"gcsa-sigmoid": 0.5}}, {"E fraud": CONTRADICTED}),
         ({"tree": {"scan_seconds": 3}}, {"F scan time": CONTRADICTED}),
     ],
     ids=str,
@@ -82,12 +95,12 @@ def test_each_verdict_follows_its_own_evidence(tmp_path, changes, unsupported):
 
 
 def test_a_small_lead_over_the_dfa_is_not_far_more(tmp_path):
-    assert verdicts(results_of(tmp_path, {"same inputs": {"dfa": 0.74}})).verdict["A"] == CONTRADICTED
+    assert verdict_table(results_of(tmp_path, {"same inputs": {"dfa": 0.74}})).verdict["A"] == CONTRADICTED
 
 
 def test_a_claim_whose_parts_differ_names_them_and_the_check_notices(tmp_path):
     results = results_of(tmp_path, {"tree": {"megabytes": 2}})
-    assert verdicts(results).verdict["F"] == "contradicted (storage); supported (build time, scan time)"
+    assert verdict_table(results).verdict["F"] == "contradicted (storage); supported (build time, scan time)"
     changes = runpy.run_path(str(TOOLS / "check_verdicts.py"))["changes"]
     assert any(line.startswith("F, storage: was supported") for line in changes(results))
     assert changes(recorded_results()) == []
@@ -106,3 +119,12 @@ def test_the_tables_in_the_docs_are_made_from_the_committed_results():
     pages = [path.read_text(encoding="utf-8") for path in tool["PAGES"]]
     assert all(any(f"<!-- table: {name} -->" in page for page in pages) for name in tool["TABLES"])
     assert [tool["with_tables"](page, results) for page in pages] == pages, "run tools/write_tables.py"
+
+
+@pytest.mark.parametrize(
+    "slip", [{"experiment": "same input"}, {"first": "gcsa-paper"}, {"second": "DFA"}, {"metric": "F1"}, {"share": 0.5}]
+)
+def test_a_slip_in_a_comparison_is_an_error_and_not_a_verdict(slip):
+    right = Contrast("same inputs", "gcsa-sigmoid", "dfa")
+    with pytest.raises(GcsaError, match="no experiment measures"):
+        replace(right, **slip)

@@ -3,12 +3,12 @@ from importlib.util import find_spec
 import pytest
 
 from gcsa_lite import GcsaError
-from gcsa_lite.experiment.datasets import PAPER_SENTENCE
+from gcsa_lite.errors import warn_once
 from gcsa_lite.text import parsing
 from gcsa_lite.text.parsing import SAMPLE_TREES, SPACY_MODEL, load_parser
-from gcsa_lite.text.segmenting import segment, sentences
-from gcsa_lite.text.treebank import Treebank, to_conllu
-from gcsa_lite.text.trees import ROOT
+from gcsa_lite.text.trees import ROOT, Treebank, to_conllu
+from gcsa_lite.text.words import segment, sentences
+from gcsa_lite.training.datasets import PAPER_SENTENCE
 
 needs_spacy = pytest.mark.skipif(not find_spec(SPACY_MODEL), reason="spaCy's Chinese model is not installed")
 AWKWARD = ["", " \n", "🐷", " 我  去　赌场\n", "你好！他是骗子。真的吗？", "好" * 300, "a\x00b\u200b", PAPER_SENTENCE]
@@ -45,7 +45,7 @@ def test_bundled_trees_are_spacys(sample):
 
 def test_without_spacy_new_text_is_a_chain_and_the_user_is_told(monkeypatch, caplog):
     monkeypatch.setattr(parsing, "find_spec", lambda name: None)
-    parsing._say_chains_are_used.cache_clear()
+    warn_once.cache_clear()
     assert load_parser().parse([PAPER_SENTENCE])[0].relations.count("nsubj") > 0
     assert not caplog.text
     assert load_parser().parse(["小猫喜欢鱼"])[0].heads == (ROOT, 0, 1)

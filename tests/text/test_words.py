@@ -1,10 +1,8 @@
 from hypothesis import given
 from hypothesis import strategies as st
 
-from gcsa_lite.text.cleaning import preprocess
-from gcsa_lite.text.folding import fold
-from gcsa_lite.text.segmenting import segment, sentences
 from gcsa_lite.text.spans import Span, half_covered, merge_words
+from gcsa_lite.text.words import fold, preprocess, segment, sentences
 
 
 @given(st.text())

@@ -13,7 +13,7 @@ import pytest
 
 from gcsa_lite import GcsaError
 from gcsa_lite.classroom import doctor
-from gcsa_lite.text.ddparser import backend, installation, process
+from gcsa_lite.text import ddparser
 from gcsa_lite.text.parsing import installed_parsers, load_parser
 
 ECHO = """
@@ -36,7 +36,7 @@ def site(tmp_path, monkeypatch):
     monkeypatch.setenv("GCSA_DATA_DIR", str(tmp_path / "data"))
     monkeypatch.delenv("GCSA_DDPARSER_WEIGHTS", raising=False)
     with ThreadingHTTPServer(("127.0.0.1", 0), partial(SimpleHTTPRequestHandler, directory=tmp_path / "site")) as http:
-        monkeypatch.setattr(installation, "OFFICIAL_WEIGHTS", f"http://127.0.0.1:{http.server_port}/weights.tar.gz")
+        monkeypatch.setattr(ddparser, "OFFICIAL_WEIGHTS", f"http://127.0.0.1:{http.server_port}/weights.tar.gz")
         Thread(target=http.serve_forever, args=[0.01], daemon=True).start()
         yield tmp_path / "site"
         http.shutdown()
@@ -52,8 +52,8 @@ def weights(tmp_path):
 
 @pytest.mark.parametrize(("request_", "message"), [("die", "MemoryError: no room$"), ("hang", "no answer in 2 sec")])
 def test_a_process_that_dies_or_hangs_is_named_ended_and_replaced(monkeypatch, request_, message):
-    monkeypatch.setattr(process, "PATIENCE", 2)
-    worker = process.Worker([sys.executable, "-I", "-c", ECHO])
+    monkeypatch.setattr(ddparser, "PATIENCE", 2)
+    worker = ddparser.Worker([sys.executable, "-I", "-c", ECHO])
     assert worker.ask(["赌场"]) == ["赌场"]
     first = worker.process
     assert worker.ask(1) == 1 and worker.process is first
@@ -65,9 +65,9 @@ def test_a_process_that_dies_or_hangs_is_named_ended_and_replaced(monkeypatch, r
 
 
 def test_a_process_that_never_reads_cannot_block_a_large_request(monkeypatch):
-    monkeypatch.setattr(process, "PATIENCE", 0.5)
+    monkeypatch.setattr(ddparser, "PATIENCE", 0.5)
     with pytest.raises(GcsaError, match="no answer"):
-        process.Worker([sys.executable, "-c", "import time; time.sleep(60)"]).ask("好" * 10**6)
+        ddparser.Worker([sys.executable, "-c", "import time; time.sleep(60)"]).ask("好" * 10**6)
 
 
 @pytest.mark.skipif(os.name == "nt", reason="needs signals")
@@ -76,7 +76,7 @@ def test_after_ctrl_c_the_next_request_gets_its_own_answer(request):
     previous = signal.signal(signal.SIGINT, signal.default_int_handler)
     request.addfinalizer(partial(signal.signal, signal.SIGINT, previous))
     interrupts = ECHO.replace("time.sleep(60)", "import os; os.kill(os.getppid(), 2); time.sleep(1)")
-    worker = process.Worker([sys.executable, "-c", interrupts])
+    worker = ddparser.Worker([sys.executable, "-c", interrupts])
     with pytest.raises(KeyboardInterrupt):
         worker.ask("hang")
         time.sleep(5)
@@ -110,7 +110,7 @@ def test_the_default_weights_are_downloaded_once_and_a_bad_archive_is_not_kept(s
         archive.add(weights, "any-name")
     assert load_parser("ddparser").name == "ddparser"
     (site / "weights.tar.gz").unlink()
-    assert (installation.official_weights() / "fields").read_text() == "fields"
+    assert (ddparser.official_weights() / "fields").read_text() == "fields"
     assert "DDParser" in installed_parsers()
 
 
@@ -118,7 +118,7 @@ def test_other_weights_never_pass_for_ddparsers_or_for_each_other(weights, monke
     monkeypatch.setenv("GCSA_DDPARSER_WEIGHTS", str(weights))
     name = load_parser("ddparser").name
     assert load_parser(name).name == name != "ddparser"
-    assert backend.label(name) == "my-toy weights on DDParser's code"
+    assert ddparser.label(name) == "my-toy weights on DDParser's code"
     assert "cannot start DDParser" in doctor._ddparser().message
     (weights / "model.pdparams").write_text("trained again")
     for stale in (name, f"ddparser:{weights}"):

@@ -16,12 +16,11 @@ from hypothesis import strategies as st
 
 from gcsa_lite import GcsaError
 from gcsa_lite.classroom import doctor
-from gcsa_lite.experiment.datasets import PAPER_SENTENCE
-from gcsa_lite.text.ddparser import backend, installation, process
-from gcsa_lite.text.gold import gold_trees
+from gcsa_lite.text import ddparser
 from gcsa_lite.text.parsing import load_parser
-from gcsa_lite.text.segmenting import segment, sentences
-from gcsa_lite.text.trees import ROOT
+from gcsa_lite.text.trees import ROOT, gold_trees
+from gcsa_lite.text.words import segment, sentences
+from gcsa_lite.training.datasets import PAPER_SENTENCE
 
 pytestmark = pytest.mark.slow
 CHECKOUT = Path(__file__).resolve().parents[3]
@@ -42,7 +41,7 @@ def tiny(tmp_path_factory):
 def running(tiny):
     parser = load_parser("ddparser")
     parser.parse(["好"])
-    return parser, backend.worker(installation.python(), tiny, parser.name).process
+    return parser, ddparser.worker(ddparser.interpreter(), tiny, parser.name).process
 
 
 def assert_valid_trees(texts):
@@ -98,7 +97,7 @@ def test_one_process_serves_every_call_and_is_replaced_if_it_dies_between_them(t
 
 def test_a_hang_is_named_and_ended(tiny, monkeypatch):
     parser, stuck = running(tiny)
-    monkeypatch.setattr(process, "PATIENCE", 1)
+    monkeypatch.setattr(ddparser, "PATIENCE", 1)
     stuck.send_signal(signal.SIGSTOP)
     with pytest.raises(GcsaError, match="no answer"):
         parser.parse(["你好"])
@@ -119,7 +118,7 @@ def test_no_process_outlives_its_parent(ending):
     # The worker inherits the write end of a pipe, which therefore closes only when both have ended.
     program = f"""
 import functools, os
-from gcsa_lite.text.ddparser import process
+from gcsa_lite.text import ddparser
 from gcsa_lite.text.parsing import load_parser
 process.Popen = functools.partial(process.Popen, pass_fds=[os.dup(1)])
 print(len(load_parser("ddparser").parse(["你好"])), flush=True)

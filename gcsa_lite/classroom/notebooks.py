@@ -1,0 +1,118 @@
+"""Notebooks in nbgrader's format: what their cells' metadata says, and the student's copy of a master."""
+
+import logging
+import re
+from collections.abc import Iterable
+from copy import deepcopy
+from pathlib import Path
+
+import nbformat
+from nbformat import NotebookNode
+from nbgrader.nbgraderformat import MetadataValidator, SchemaTooNewError, SchemaTooOldError
+from nbgrader.preprocessors import ClearHiddenTests, ClearOutput, ClearSolutions, ComputeChecksums, LockCells
+from nbgrader.utils import is_grade, is_task
+
+from gcsa_lite.charsets import read_text
+from gcsa_lite.errors import GcsaError, explained, first_line
+
+# The tag of a slow lesson cell that no exercise needs.
+SKIP = "skip-in-grading"
+SET_UP = "cloud-set-up"
+# nbgrader's own stub raises, which would stop Run All.
+_STUB = "pass  # Replace this line with your code."
+_WIDGET_VIEW = "application/vnd.jupyter.widget-view+json"
+
+_DEFINITION = re.compile(r"^(?:(?:def|class)\s+(\w+)|(\w+)\s*=(?!=))", re.MULTILINE)
+
+
+def grade_id(cell: NotebookNode) -> str | None:
+    marks = cell.metadata.get("nbgrader")
+    return str(marks["grade_id"]) if isinstance(marks, dict) and "grade_id" in marks else None
+
+
+def code_cells(notebook: NotebookNode) -> list[NotebookNode]:
+    return [cell for cell in notebook.cells if cell.cell_type == "code"]
+
+
+def graded_cells(master: NotebookNode) -> list[NotebookNode]:
+    return [cell for cell in master.cells if is_grade(cell) or is_task(cell)]
+
+
+def points_of(cell: NotebookNode) -> float:
+    return float(cell.metadata.nbgrader.get("points", 0))
+
+
+def tags_of(cell: NotebookNode) -> list[str]:
+    tags = cell.metadata.get("tags")
+    return [str(tag) for tag in tags] if isinstance(tags, list) else []
+
+
+def edition_of(cells: Iterable[NotebookNode]) -> int:
+    """A cell that was added to a released notebook is tagged `edition-2`, or later."""
+    found = (re.fullmatch(r"edition-(\d{1,3})", tag) for cell in cells for tag in tags_of(cell))
+    return max((int(match[1]) for match in found if match), default=1)
+
+
+def defined_names(source: str) -> set[str]:
+    """By pattern and not by parsing, since a cell with a syntax error is still somebody's answer."""
+    return {function or variable for function, variable in _DEFINITION.findall(source)}
+
+
+def same_text(first: NotebookNode, second: NotebookNode) -> bool:
+    return first.source.strip() == second.source.strip()
+
+
+def read_notebook(path: Path) -> NotebookNode:
+    text = read_text(path)
+    try:
+        notebook = nbformat.convert(nbformat.reader.reads(text), 4)
+        for cell in notebook.cells:
+            if not (isinstance(cell.source, str) and isinstance(cell.metadata, dict) and cell.cell_type):
+                raise ValueError("a cell is malformed")
+    except Exception as error:  # nbformat raises whatever a damaged file happens to cause
+        raise GcsaError(f"{path} is not a valid notebook: {first_line(error)[:80]}") from error
+    return notebook
+
+
+def read_masters(source: Path) -> dict[str, NotebookNode]:
+    """The notebooks of a folder by file name, each known to give a handout."""
+    paths = sorted(path for path in source.glob("*.ipynb") if not path.name.startswith("."))
+    if not paths:
+        raise GcsaError(f"there are no notebooks in {source}")
+    masters = {path.name: read_notebook(path) for path in paths}
+    for name, master in masters.items():
+        with explained(
+            f"{source / name}", nbformat.ValidationError, SchemaTooOldError, SchemaTooNewError, RuntimeError, ValueError
+        ):
+            MetadataValidator().validate_nb(master)
+            student_copy(master)
+    return masters
+
+
+def student_copy(master: NotebookNode) -> NotebookNode:
+    """With no solutions, hidden tests or outputs."""
+    notebook = deepcopy(master)
+    notebook.metadata.pop("widgets", None)
+    steps = (LockCells(), ClearSolutions(code_stub={"python": _STUB}), ClearHiddenTests(), ClearOutput())
+    for step in (*steps, ComputeChecksums()):
+        # What they log, they raise too.
+        step.log = logging.Logger("unheard", logging.CRITICAL)
+        notebook, _ = step.preprocess(notebook, {})
+    for cell in notebook.cells:
+        if cell.cell_type == "markdown":
+            cell.source = cell.source.replace("](../docs/", "](docs/")  # a copy has the manual inside it
+    return notebook
+
+
+def title_of(notebook: NotebookNode) -> str:
+    headings = (cell.source for cell in notebook.cells if cell.cell_type == "markdown" and cell.source[:2] == "# ")
+    return next(headings, "")[2:].partition("\n")[0]
+
+
+def remove_widgets(notebook: dict) -> None:
+    """Widgets need a kernel. A panel leaves its still picture, and a progress bar leaves nothing."""
+    notebook["metadata"].pop("widgets", None)
+    for cell in notebook["cells"]:
+        for output in list(cell.get("outputs", [])):
+            if output.get("data", {}).pop(_WIDGET_VIEW, None) and "image/png" not in output["data"]:
+                cell["outputs"].remove(output)

@@ -1,0 +1,160 @@
+"""The experiments behind the verdicts. The paper's layers and their rivals get the same inputs, texts and tuning."""
+
+import random
+from collections.abc import Iterable, Sequence
+from dataclasses import replace
+from functools import partial
+from itertools import accumulate, pairwise
+
+from gcsa_lite.fingerprints import fingerprint
+from gcsa_lite.model.networks import Method
+from gcsa_lite.moderation.comments import TOPICS, sample_comments, topic_comments, topic_lexicon
+from gcsa_lite.reproduction import counting
+from gcsa_lite.reproduction.counting import Counts
+from gcsa_lite.reproduction.protocol import LEXICON_SHARES, RATES, folded_lookup, runs_of
+from gcsa_lite.reproduction.runs import Run, Task, Test, benchmark_task, run_all
+from gcsa_lite.reproduction.study import Study
+from gcsa_lite.resources import sha256
+from gcsa_lite.text.parsing import SAMPLE_TREES, Parser
+from gcsa_lite.text.spans import Document, Found, Span, WholeText
+from gcsa_lite.text.trees import Parse, Treebank, gold_trees
+from gcsa_lite.text.words import Lexicon, lines, sentences
+from gcsa_lite.training.datasets import Dataset, Twins, lexicon_from_labels
+from gcsa_lite.training.settings import RATE
+
+CUE = "赌"
+_FEWEST_WORDS, _CONTROL_EPOCHS = 5, 10
+_HARMLESS_TEST_TEXTS = 800
+# ToxiRewriteCN begins the lines of a conversation with these. They are not part of what anybody wrote.
+_SPEAKER_TAGS = ("weibo_text:", "user:")
+
+
+def run_same_inputs(study: Study) -> None:
+    """Cross-validation: each text is tested once, by a network that learnt from the other folds."""
+    tasks = _fold_tasks(study)
+    rates = _best_rates(study, tasks[0])
+    runs = [run for fold, task in enumerate(tasks) for run in runs_of("same inputs", task, seeds=[fold])]
+    study.run(run._replace(rate=rates.get(run.name, RATE)) for run in runs)
+
+
+def run_paper_ablations(study: Study) -> None:
+    """The paper's network on the same folds, less its tree or its attention. The paper allows static vectors too."""
+    tasks = _fold_tasks(study)
+    rate = _best_rates(study, tasks[0])["gcsa-sigmoid"]
+    study.run(run for fold, task in enumerate(tasks) for run in runs_of("paper ablations", task, [fold], rate=rate))
+    study.note_real_trees()
+
+
+def _fold_tasks(study: Study) -> list[Task]:
+    tasks = []
+    for number, fold in enumerate(make_folds(study.task.dataset, study.sizes.folds)):
+        count = partial(_fold_counts, fold.known_words)
+        tests = [Test(fold.test, count, thinned_lexicon(fold.lexicon, share), share) for share in LEXICON_SHARES]
+        tasks.append(replace(study.task, dataset=fold, tests=tests, fold=number))
+    return tasks
+
+
+def _fold_counts(known_words: set[str], documents: Sequence[Document], found: Found) -> dict[str, Counts]:
+    return counting.with_unseen_accuracy(counting.span_counts(documents, found, known_words))
+
+
+def _best_rates(study: Study, task: Task) -> dict[str, float]:
+    """Each network tries the same learning rates on one fold, and keeps the one with the best F1 on dev."""
+    networks = [run for run in runs_of("same inputs", task, [0]) if isinstance(run.method, Method)]
+    trials = [Run("tuning", f"{run.name} at {rate}", run.method, task, 0, rate) for run in networks for rate in RATES]
+    on_dev = {key: c for key, c in run_all(trials, study.out_dir, study.workers).items() if key.metric == "dev_f1"}
+    study.measures |= on_dev
+    dev_f1 = {key.method: counting.value(counts) for key, counts in on_dev.items()}
+    return {run.name: max(RATES, key=lambda rate: dev_f1[f"{run.name} at {rate}"]) for run in networks}
+
+
+def stable_hash(text: str, purpose: str) -> int:
+    return int(sha256(f"{purpose} {text}"), 16)
+
+
+def make_folds(dataset: Dataset, count: int) -> list[Dataset]:
+    """Dev stays as it is and is never tested, so every choice can be made on it."""
+    rows, folds = _with_their_rewrites([*dataset.train, *dataset.test]), []
+    # The replies to one post share their first line, and so their fold.
+    numbers = [stable_hash(row[0].text.partition("\n")[0], "fold") % count for row in rows]
+    for fold in range(count):
+        test = [text for row, number in zip(rows, numbers, strict=True) if number == fold for text in row]
+        others, twins = [row for row, n in zip(rows, numbers, strict=True) if n != fold], Twins(t.text for t in test)
+        train = [text for row in others if not any(twins.has_twin(text.text) for text in row) for text in row]
+        # A lexicon that is made of labels would hold the test fold's answers, so it is made again.
+        lexicon = _fold_lexicon(train) if dataset.has_lexicon_of_labels else dataset.lexicon
+        folds.append(replace(dataset, train=train, test=test, lexicon=lexicon))
+    return folds
+
+
+def _fold_lexicon(train: list[Document]) -> Lexicon:
+    """The labelled word "ex" would match every "Weibo_text:", and hand the networks a lead that they did not earn."""
+    entries = lexicon_from_labels(train).items()
+    return {entry: category for entry, category in entries if not any(entry.lower() in tag for tag in _SPEAKER_TAGS)}
+
+
+def _with_their_rewrites(documents: Iterable[Document]) -> list[list[Document]]:
+    rows: dict[str, list[Document]] = {}
+    for document in documents:
+        rows.setdefault(str(document.id).removesuffix("-toxic").removesuffix("-neutral"), []).append(document)
+    return list(rows.values())
+
+
+def thinned_lexicon(lexicon: Lexicon, share: float) -> Lexicon:
+    """A smaller lexicon lies inside every larger one."""
+    kept = set(sorted(lexicon, key=lambda entry: stable_hash(entry, "order"))[: max(1, round(share * len(lexicon)))])
+    return {entry: category for entry, category in lexicon.items() if entry in kept}
+
+
+def with_cue(tree: Parse, place: int) -> tuple[Parse, Document]:
+    """The cue takes one word's place in the tree. The words that an arc joins to it are labelled."""
+    forms = [CUE if number == place else form for number, form in enumerate(tree.forms)]
+    words = tuple(Span(*ends) for ends in pairwise(accumulate(map(len, forms), initial=0)))
+    joined = [word for word, head in enumerate(tree.heads) if head == place or word == tree.heads[place]]
+    text = "".join(forms)
+    return replace(tree, text=text, words=words), Document("", text, tuple(words[word] for word in joined))
+
+
+def run_tree_control(study: Study) -> None:
+    """A positive control: a synthetic task whose labels lie along the tree's arcs. It shows that we can see a tree."""
+    trees = gold_trees("dev") + gold_trees("test") if study.sizes.is_public else Treebank(SAMPLE_TREES).trees()
+    trees = [t for t in trees if len(t.words) >= _FEWEST_WORDS and len(sentences(t.text)) == 1 and CUE not in t.text]
+    rng = random.Random(0)
+    rng.shuffle(trees)
+    cued, documents = zip(*(with_cue(tree, rng.randrange(len(tree.words))) for tree in trees), strict=True)
+    ends = [round(share * len(documents)) for share in (0, 0.6, 0.7, 1)]
+    train, dev, test = (list(documents[start:end]) for start, end in pairwise(ends))
+    tree_of = {tree.text: tree for tree in cued}
+    parser = Parser("stored", lambda texts: [tree_of[text] for text in texts], lines, source=fingerprint(cued))
+    dataset, epochs = Dataset("tree control", train, dev, test, {CUE: None}), min(_CONTROL_EPOCHS, study.task.epochs)
+    task = benchmark_task(dataset, study.task.encoder, parser, epochs)
+    study.run(runs_of("tree control", task, study.sizes.seeds, rate=max(RATES)))
+
+
+def run_unlisted(study: Study) -> None:
+    """Can a network find a topic's comments when they hold no entry at all? It learns from labels on whole comments."""
+    for topic in TOPICS if study.sizes.is_public else TOPICS[:1]:
+        dataset = _topic_dataset(topic, study)
+        task = replace(study.task, dataset=dataset, tests=[Test(dataset.test, _comment_counts, dataset.lexicon)])
+        study.run(runs_of(topic, task, study.sizes.seeds, rate=max(RATES)))
+
+
+def _topic_dataset(topic: str, study: Study) -> Dataset:
+    lexicon, size = topic_lexicon(topic), study.sizes.topic_texts
+    if study.sizes.is_public:
+        train, dev, test = (topic_comments(topic, split) for split in ("train", "dev", "test"))
+        train, dev = train[:size], dev[: size and size // 3]
+    else:
+        pile, test = sample_comments("train"), sample_comments("test")
+        train, dev = pile[len(pile) // 4 :], pile[: len(pile) // 4]
+    hits = folded_lookup(lexicon, [comment.text for comment in test])
+    unlisted = [comment for comment, found in zip(test, hits, strict=True) if not found]
+    on_topic, harmless = ([comment for comment in unlisted if comment.label == label] for label in (True, False))
+    return Dataset(topic, [*train], [*dev], [*on_topic, *harmless[: size and _HARMLESS_TEST_TEXTS]], lexicon)
+
+
+def _comment_counts(comments: Sequence[WholeText], found: Found) -> dict[str, Counts]:
+    pairs = [(bool(comment.label), bool(spans)) for comment, spans in zip(comments, found, strict=True)]
+    caught = counting.counts_of([(label and flagged, label) for label, flagged in pairs])
+    wrongly_flagged = counting.counts_of([(not label and flagged, not label) for label, flagged in pairs])
+    return counting.with_unseen_accuracy({"unseen_recall": caught, "clean_false_alarms": wrongly_flagged})
