@@ -107,7 +107,7 @@ def fit(
 def _repeatable(device: torch.device) -> Iterator[None]:
     """Left alone, a CPU's threads add up the gradient of `values[index]` in whichever order they finish."""
     usual = torch.get_deterministic_debug_mode()
-    torch.set_deterministic_debug_mode(usual or int(device.type == "cpu"))
+    torch.set_deterministic_debug_mode(usual or int(device.type == "cpu" and torch.get_num_threads() > 1))
     try:
         yield
     finally:

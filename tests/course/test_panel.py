@@ -4,6 +4,7 @@ import re
 import ipywidgets
 import matplotlib.pyplot as plt
 
+from gcsa_lite.classroom.notebooks import remove_widgets
 from gcsa_lite.course import charts
 from gcsa_lite.course.charts import draw_spans
 from gcsa_lite.text.spans import Span
@@ -23,7 +24,7 @@ def test_the_picture_follows_the_box_and_the_first_one_stays_for_readers_with_no
     assert "division by zero" in note.value
 
     notebook = {"metadata": {}, "cells": [{"outputs": [{"data": shown[0]}, {"data": {charts.WIDGET_VIEW: "a bar"}}]}]}
-    charts.remove_widgets(notebook)
+    remove_widgets(notebook)
     [still] = notebook["cells"][0]["outputs"]
     assert (
         base64.b64decode(still["data"]["image/png"]).startswith(b"\x89PNG") and charts.WIDGET_VIEW not in still["data"]

@@ -103,7 +103,7 @@ def test_either_output_rule_fits_any_network(quickly):
 
 def test_a_run_is_repeated_only_if_what_it_depends_on_has_changed(trains, tmp_path):
     assert trains({"mine": from_a_cell()})
-    assert not trains({"renamed": from_a_cell("# A comment, and an unrelated name.\nx = 1\n" + CELL)})
+    assert not trains({"renamed": from_a_cell("# A comment, and an unrelated name.\nunused = 1\n" + CELL)})
     for old, new in (("WIDTH = 16", "WIDTH = 8"), ("h.relu()", "h.tanh()"), ("[batch.x, h]", "[h, batch.x]")):
         assert trains({"mine": from_a_cell(CELL.replace(old, new))}), new
     for options in ({"seeds": [1]}, {"epochs": 2}, {"parser": "chain"}, {"layers": 1}, {"lexicon": ["赌场"]}):
@@ -251,7 +251,11 @@ def test_a_networks_own_loss_is_used_or_is_said_not_to_be(quickly, caplog):
 
 def test_a_built_in_layer_that_is_edited_in_memory_is_trained_again(trains, monkeypatch):
     assert trains({"gcsa": "gcsa"}) and not trains({"gcsa": "gcsa"})
-    monkeypatch.setattr(RelationGCN, "message", lambda self, x_j, alpha: 2 * alpha[:, None] * x_j)
+
+    def message(self, x_j, alpha):
+        return 2 * alpha[:, None] * x_j
+
+    monkeypatch.setattr(RelationGCN, "message", message)
     assert trains({"gcsa": "gcsa"})
 
 

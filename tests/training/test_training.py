@@ -10,7 +10,7 @@ import torch
 from safetensors.torch import load_file
 
 from gcsa_lite import Detector
-from gcsa_lite.moderation.comments import sample_comments
+from gcsa_lite.model.networks import variant
 from gcsa_lite.moderation.recipes import train_detector
 from gcsa_lite.text.parsing import SAMPLE_TREES
 from gcsa_lite.training.loop import Epoch, has_stalled
@@ -89,20 +89,26 @@ def test_the_detector_can_be_trained_on_a_file_of_trees(sample, tiny_encoder):
     assert "nsubj" in model.features.config.relations
 
 
-@pytest.mark.parametrize("method", ["gcsa", "two-views"])
-def test_the_same_seed_gives_the_very_same_weights_on_several_threads(
-    method, gcsa, tiny_encoder, write_jsonl, tmp_path
-):
-    """Long lines, since PyTorch shares out only large sums among its threads."""
-    texts = [
-        f"{'，'.join(comment.text for comment in sample_comments('train')[n : n + 5])}赌场" for n in range(0, 250, 2)
-    ]
-    rows = [{"text": text, "spans": [{"start": len(text) - 2, "end": len(text)}]} for text in texts[:60]]
-    data = write_jsonl(rows + [{"text": text[:-2], "spans": []} for text in texts])
-    for run in ("1", "2"):
-        options = ["--method", method, "--epochs", 2, "--encoder", tiny_encoder, "--device", "cpu"]
-        threads = {"OMP_NUM_THREADS": "2", "MKL_NUM_THREADS": "2", "PYTHONHASHSEED": run}
-        assert gcsa("train", "--data", data, *options, "--out", tmp_path / run, env=threads).returncode == 0
-    assert (tmp_path / "1" / "weights.safetensors").read_bytes() == (
-        tmp_path / "2" / "weights.safetensors"
-    ).read_bytes()
+def test_the_same_seed_gives_the_very_same_weights_on_several_threads(sample, tiny_encoder):
+    class LooksUp(torch.nn.Module):
+        """PyTorch shares out only a large sum among its threads, such as the gradient of this table."""
+
+        def __init__(self, size, relations):
+            super().__init__()
+            self.table, self.output = torch.nn.Parameter(torch.randn(2, 2048)), torch.nn.Linear(2048, 1)
+
+        def forward(self, batch, entries):
+            return self.output(self.table[(batch.x[:, 0] > 0).long()]).squeeze(1)
+
+    small = replace(sample, train=sample.train[::4])
+    settings, threads = (
+        Settings(method=variant(LooksUp), epochs=1, encoder=tiny_encoder, device="cpu"),
+        torch.get_num_threads(),
+    )
+    torch.set_num_threads(2)
+    try:
+        first, *others = (train_model(small, settings)[0].networks.state_dict() for _ in range(4))
+    finally:
+        torch.set_num_threads(threads)
+    for other in others:
+        torch.testing.assert_close(other, first, atol=0, rtol=0)
