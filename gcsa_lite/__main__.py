@@ -33,4 +33,6 @@ def main() -> None:
 
 
 if __name__ == "__main__":
+    # `python -m` looks in the working folder first, where a file such as random.py would stand in for Python's own.
+    sys.path.append(sys.path.pop(0))
     main()

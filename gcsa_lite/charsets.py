@@ -36,7 +36,7 @@ def decoded_blocks(
                 raise GcsaError(f"{path} is a spreadsheet or an archive; give it as a file saved as .xlsx or .csv")
             # ASCII is the same in UTF-8 and in GBK, so the choice waits for the first block that is not.
             if decoder is None and not block.isascii():
-                if not (encoding := encoding_of(block)):
+                if not (encoding := _encoding_of(block)):
                     raise GcsaError(f"{path} is not text in UTF-8, UTF-16 or GBK; if it is text, {advice}")
                 decoder = _decoder(encoding, strict)
             text = newlines.decode(decoder.decode(block) if decoder else block.decode())
@@ -57,7 +57,7 @@ def _blocks(path: Path) -> Iterator[bytes]:
             yield block if block.endswith(b"\n") else block + stream.readline(MAX_LINE_BYTES)
 
 
-def encoding_of(block: bytes) -> str | None:
+def _encoding_of(block: bytes) -> str | None:
     import charset_normalizer
 
     if len(block) > MAX_LINE_BYTES:  # its lines end in carriage returns, so it was cut at the limit

@@ -12,7 +12,9 @@ MAX_ENTRIES = 1_000_000
 MAX_MODEL_ENTRIES = 200_000
 # Room for the longest text in JSON, where one emoji can take 12 bytes.
 MAX_LINE_BYTES = 16 * MAX_TEXT_CHARACTERS
-
+MAX_EXCEL_ROWS, MAX_EXCEL_CHARACTERS = 1_048_576, 32_767
+# A zip or a workbook may unpack to whichever is more: these bytes, or so many times its size.
+MAX_UNPACKED_BYTES, MAX_UNPACKED_TIMES = 50_000_000, 100
 
 log = logging.getLogger("gcsa_lite")
 
@@ -47,3 +49,9 @@ def check_text(text: str, place: str, limit: int = MAX_TEXT_CHARACTERS) -> None:
         text.encode("utf-32")  # the quickest of the ways to find a lone surrogate
     except UnicodeError as error:
         raise GcsaError(f"{place}: holds half of a surrogate pair, from a bad byte or an emoji cut in two") from error
+
+
+def check_unpacked(name: object, packed: int, unpacked: int) -> None:
+    if unpacked > max(MAX_UNPACKED_BYTES, MAX_UNPACKED_TIMES * packed):
+        limit = f"{MAX_UNPACKED_BYTES // 10**6} MB, or {MAX_UNPACKED_TIMES} times its own size if that is more"
+        raise GcsaError(f"{name} would unpack to {unpacked // 10**6:,} MB or more, and the limit is {limit}")

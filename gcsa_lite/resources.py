@@ -81,7 +81,7 @@ def replacing(path: Path) -> Iterator[Path]:
 def write_whole(path: Path, text: str) -> None:
     """Write UTF-8 text, so that a reader finds the old file or the new one and never a part."""
     with replacing(path) as draft:
-        draft.write_bytes(text.encode(errors="backslashreplace"))  # a name from a zip may not be valid Unicode
+        draft.write_bytes(text.encode())
 
 
 def manifest() -> dict[str, Any]:
@@ -118,13 +118,30 @@ def files_of(source: dict[str, Any]) -> dict[str, str | None]:
     return source["files"]
 
 
+def proxy_fault() -> str:
+    """What is wrong with the proxy's settings, if anything. Their values are not shown, as they may hold a password."""
+    import httpx
+
+    if names := [name for name in os.environ if name.lower().endswith("_proxy")]:
+        try:
+            httpx.Client().close()
+        except (ValueError, httpx.InvalidURL):
+            return (
+                f"a proxy's setting cannot be used; check {', '.join(names)}, and write http:// or socks5://HOST:PORT"
+            )
+    return ""
+
+
 def download(url: str, path: Path, expected: str | None) -> None:
     """Hugging Face's downloader serves any URL. It resumes, retries, and waits when a server asks it to."""
     import httpx
     from huggingface_hub import file_download, logging
     from huggingface_hub.errors import HfHubHTTPError
     from huggingface_hub.utils import http_backoff
+    from socksio import SOCKSError
 
+    if fault := proxy_fault():
+        raise GcsaError(f"cannot download {url}: {fault}")
     logging.set_verbosity_error()
     part = path.with_name(f"{path.name}.part")
     part.parent.mkdir(parents=True, exist_ok=True)
@@ -143,20 +160,20 @@ def download(url: str, path: Path, expected: str | None) -> None:
                 raise
             http_backoff("HEAD", url, follow_redirects=True)  # waits, ever longer, for the server to recover
             resume()
-    except (httpx.HTTPError, ConnectionError) as error:
+    except (httpx.HTTPError, ConnectionError, SOCKSError) as error:
         if response := getattr(error, "response", None):
             if response.status_code == 416 or not part.stat().st_size:  # 416: it has no bytes beyond ours
                 part.unlink()
             raise GcsaError(f"cannot download {url}: the server answered {response.status_code}") from error
         advice = "run the command again to resume, set GCSA_DATA_DIR to a fetched copy, or HF_ENDPOINT to a mirror"
         raise GcsaError(f"cannot download {url}: the connection failed ({first_line(error)}); {advice}") from error
-    if expected and _sha256_of([part]) != expected:
+    if expected and sha256_of([part]) != expected:
         part.unlink()
         raise GcsaError(f"the download of {url} has the wrong SHA-256 hash, so it was discarded")
     part.replace(path)
 
 
-def _sha256_of(paths: Iterable[Path]) -> str:
+def sha256_of(paths: Iterable[Path]) -> str:
     digest = hashlib.sha256()
     for path in paths:
         with path.open("rb") as file:
@@ -165,5 +182,5 @@ def _sha256_of(paths: Iterable[Path]) -> str:
 
 
 def _verify(paths: Iterable[Path], expected: str, place: Path) -> None:
-    if _sha256_of(paths) != expected:
+    if sha256_of(paths) != expected:
         raise GcsaError(f"{place} has the wrong SHA-256 hash; move it away and fetch again")

@@ -170,3 +170,12 @@ def test_a_public_run_fetches_its_data_before_any_notebook(server, monkeypatch, 
     monkeypatch.setattr("gcsa_lite.classroom.execution.run_notebooks", lambda *_: asked.append("the notebooks"))
     course.run(None, "cpu", tmp_path)
     assert {"thucnews", "cold", "toxirewrite"} < set(asked) and asked[-1] == "the notebooks"
+
+
+def test_a_proxy_that_cannot_be_used_is_named_without_its_password(tmp_path, monkeypatch):
+    monkeypatch.setenv("all_proxy", "socks5://127.0.0.1:1")
+    assert not resources.proxy_fault()
+    monkeypatch.setenv("all_proxy", "socks://me:secret@127.0.0.1:1")
+    with pytest.raises(GcsaError, match="all_proxy.*socks5://") as raised:
+        resources.download("http://127.0.0.1:1/a", tmp_path / "a", None)
+    assert "secret" not in str(raised.value)

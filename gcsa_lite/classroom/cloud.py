@@ -15,7 +15,17 @@ from tempfile import TemporaryDirectory
 # What the notebooks and `gcsa detect` need beyond torch, transformers and Jupyter. pyproject.toml has their versions.
 NEEDED = {
     *("accelerate", "ahocorasick-rs", "charset-normalizer", "confusable-homoglyphs", "conllu", "ijson", "jieba"),
-    *("noto-cjk-sans-otc", "opencc", "openpyxl", "platformdirs", "psutil", "pydantic", "pypinyin", "snowballstemmer"),
+    *(
+        "noto-cjk-sans-otc",
+        "opencc",
+        "openpyxl",
+        "platformdirs",
+        "psutil",
+        "pydantic",
+        "pypinyin",
+        "snowballstemmer",
+        "socksio",
+    ),
     *("spacy", "torch-geometric", "typer"),
 }
 PARSER = "zh_core_web_sm"

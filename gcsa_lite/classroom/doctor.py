@@ -53,7 +53,7 @@ def _kernel() -> Finding:
 
     program = Path(get_kernel_spec("python3").argv[0])
     if program.is_absolute() and program.parent.resolve() != Path(sys.executable).parent.resolve():
-        fix = "python -m ipykernel install --sys-prefix, and set JUPYTER_PREFER_ENV_PATH=1"
+        fix = "start it with gcsa lab, which always uses this Python"
         return Finding("note", f"JupyterLab would run the notebooks with another Python, {program}", fix)
     return Finding("ok", "JupyterLab runs the notebooks with this Python")
 
@@ -101,9 +101,13 @@ def _encoder() -> Finding:
     folder, files = data_dir() / ENCODER, resources.manifest()[ENCODER]["files"]
     if resources.is_fetched(ENCODER):
         return _intact([ENCODER], "FAIL") or Finding("ok", f"{DEFAULT_ENCODER}, in {folder}")
-    if all(isinstance(try_to_load_from_cache(DEFAULT_ENCODER, file), str) for file in files):
-        return Finding("ok", f"{DEFAULT_ENCODER}, in Hugging Face's cache")
     fix = "gcsa fetch encoder; if Hugging Face is out of reach, first set HF_ENDPOINT to a mirror"
+    cached = {file: path for file in files if isinstance(path := try_to_load_from_cache(DEFAULT_ENCODER, file), str)}
+    for file, path in cached.items():
+        if resources.sha256_of([Path(path)]) != files[file]:
+            return Finding("FAIL", f"{path} is damaged, or was not downloaded whole", fix)
+    if len(cached) == len(files):
+        return Finding("ok", f"{DEFAULT_ENCODER}, in Hugging Face's cache")
     return Finding("note", f"{DEFAULT_ENCODER} is not here yet, and notebooks 04 to 12 need it (400 MB)", fix)
 
 

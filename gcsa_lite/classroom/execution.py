@@ -23,8 +23,9 @@ from gcsa_lite import __version__
 from gcsa_lite.classroom.handout import NUMBERED, write_site
 from gcsa_lite.classroom.kernels import ThisPython, with_threads
 from gcsa_lite.errors import GcsaError, log
+from gcsa_lite.outputs import make_room, remember, write_output
 from gcsa_lite.progress import MemoryWatcher
-from gcsa_lite.resources import NOTEBOOKS, cache_dir, write_whole
+from gcsa_lite.resources import NOTEBOOKS, cache_dir
 
 # papermill only warns of a name that it does not know, and then runs with the defaults.
 PARAMETERS = {"profile", "device", "parser", "encoder", "out_dir"}
@@ -55,11 +56,14 @@ def run_notebooks(notebooks: Sequence[Path], out: Path, parameters: Mapping[str,
     def run(notebook: Path, threads: int | None = None) -> None:
         if not stopped.is_set():
             started = time.monotonic()
+            make_room(out / notebook.name)
             try:
                 _execute(notebook, out / notebook.name, parameters, threads)
             except BaseException:
                 stopped.set()
                 raise
+            finally:
+                remember(out / notebook.name)
             log.info("%s ran in %.0f s", notebook.name, time.monotonic() - started)
 
     try:
@@ -140,7 +144,7 @@ def recording(out: Path, settings: Mapping[str, object]) -> Iterator[None]:
         memory.stop()
     if earlier_results is None or earlier_results != _changed_at(out / "results.csv"):
         record |= {"seconds": round(time.monotonic() - started), "peak_memory_gb": round(memory.peak / 1e9, 2)}
-        write_whole(out / "run.json", json.dumps(record, indent=1) + "\n")
+        write_output(out / "run.json", json.dumps(record, indent=1) + "\n")
 
 
 def _changed_at(path: Path) -> int | None:

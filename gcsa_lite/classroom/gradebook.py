@@ -5,7 +5,9 @@ import time
 from collections import Counter, defaultdict
 from collections.abc import Mapping, Sequence
 from concurrent.futures import ThreadPoolExecutor
+from contextlib import suppress
 from dataclasses import dataclass, field, replace
+from functools import partial
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
@@ -14,14 +16,18 @@ from nbgrader.utils import is_solution
 
 from gcsa_lite.classroom.marking import BY_HAND, Mark, Marked, is_untouched, mark, unmarked
 from gcsa_lite.classroom.notebooks import defined_names, grade_id, graded_cells, read_masters, read_notebook
-from gcsa_lite.classroom.submissions import FEEDBACK, HandedIn, find_files, labels
+from gcsa_lite.classroom.roster import with_rosters_student
+from gcsa_lite.classroom.submissions import FEEDBACK, HandedIn, Student, find_files, labels
 from gcsa_lite.errors import GcsaError, first_line, log
 from gcsa_lite.files.reports import write_csv
+from gcsa_lite.outputs import is_our_output, output, write_output
 from gcsa_lite.progress import progress
-from gcsa_lite.resources import replacing, template, write_whole
+from gcsa_lite.resources import template
 
+BLANK, MISSING, CORRUPT = "blank", "missing file", "corrupt or unreadable file"
 _LEAST_SECONDS, _TIMES_THE_MASTER = 60, 5
 _MASTER_SECONDS = 3600
+_NOT_IN_A_FILE_NAME = re.compile(r"[/\\]")
 # What a spreadsheet would run as a formula, or rewrite as a number, a date or a truth value.
 _NOT_TEXT = re.compile(
     r"[\s=+\-@'＝＋－＠].*|(?![1-9]\d{0,10}$)[\d\W]+(e[+-]?\d+)?|true|false"
@@ -39,26 +45,36 @@ class Gradebook:
     unused: dict[str, str] = field(default_factory=dict)
 
 
-def grade_class(submissions: Path, source: Path, seconds: float | None = None, jobs: int = 2) -> Gradebook:
-    """Mark every student on each notebook that any of them handed in."""
+def grade_class(
+    submissions: Path, source: Path, seconds: float | None = None, jobs: int = 2, roster: Sequence[Student] = ()
+) -> Gradebook:
+    """Mark every student on each notebook that any of them handed in. A `roster` says who the students are."""
     masters = {name: master for name, master in read_masters(source).items() if graded_cells(master)}
     if not masters:
         raise GcsaError(f"no notebook in {source} has a graded cell")
     with TemporaryDirectory() as scratch:
-        students, files = find_files(submissions, Path(scratch))
+        files = find_files(submissions, Path(scratch), partial(_recognised, masters=masters))
+        files = [with_rosters_student(file, roster) for file in files] if roster else files
+        found = sorted({file.student for file in files if file.student})
+        students, files = roster or found, [file for file in files if not file.path.is_dir()]
         label_of = labels(students)
         book = Gradebook({label: {} for label in label_of.values()}, {label_of[s]: s.id for s in students})
         copies: dict[tuple[str, str], list[HandedIn]] = defaultdict(list)
         for file in files:
             if not file.student:
-                book.unused[file.place] = "it is in no student's folder, and its name is not Canvas's or Moodle's"
-            elif name := _recognised(file, masters):
-                copies[label_of[file.student], name].append(file)
+                book.unused[file.place] = (
+                    "it matches no one student of the roster" if roster else "its path names no student"
+                )
+            elif file.notebook:
+                copies[label_of[file.student], file.notebook].append(file)
             else:
                 book.unused[file.place] = "it is none of the notebooks that are marked"
         names = [name for name in masters if any(name == handed_in for _, handed_in in copies)]
+        if roster and not found:
+            raise GcsaError(f"no file in {submissions} has the name or number of a student in the roster")
         if not names:
             raise GcsaError(f"found no notebook to mark; expected files like {submissions / 'STUDENT' / min(masters)}")
+        log.info("Students found: %d%s.", len(found), f", of the roster's {len(roster)}" if roster else "")
         strangers = [file for file in files if file.place in book.unused]
         limits = {name: _try_master(masters[name], source / name, seconds) for name in names}
         log.info("Running the students' code with your rights. This is no sandbox.")
@@ -66,8 +82,9 @@ def grade_class(submissions: Path, source: Path, seconds: float | None = None, j
         def mark_row(row: tuple[str, str]) -> Marked:
             student, name = row
             if row not in copies:
-                strays = [file.name for file in strangers if file.student and label_of[file.student] == student]
-                return unmarked(masters[name], "; ".join(["missing file", *(f"{n} is not it" for n in strays[:5])]))
+                strays = [file for file in strangers if file.student and label_of[file.student] == student]
+                why = CORRUPT if any(map(_is_damaged, strays)) else MISSING
+                return unmarked(masters[name], "; ".join([why, *(f"{file.name} is not it" for file in strays[:5])]))
             return _mark_best(copies[row], masters[name], source / name, limits[name], book.unused)
 
         rows = [(student, name) for student in book.rows for name in names]
@@ -78,13 +95,21 @@ def grade_class(submissions: Path, source: Path, seconds: float | None = None, j
     return book
 
 
-def _recognised(file: HandedIn, masters: Mapping[str, NotebookNode]) -> str | None:
+def _is_damaged(file: HandedIn) -> bool:
+    """A notebook that cannot be read, or a zip that could not be opened."""
+    with suppress(GcsaError):
+        read_notebook(file.path)
+        return False
+    return file.name.lower().endswith((".ipynb", ".zip"))
+
+
+def _recognised(file_name: str, path: Path, masters: Mapping[str, NotebookNode]) -> str | None:
     """By its cells. Its name settles a tie, and stands in where it has no exercise or cannot be read."""
-    named = [name for name in masters if re.search(rf"(?i)(^|[\W_]){re.escape(Path(name).stem)}[\W_].*", file.name)]
+    named = [name for name in masters if re.search(rf"(?i)(^|[\W_]){re.escape(Path(name).stem)}[\W_].*", file_name)]
     try:
-        cells = read_notebook(file.path).cells
+        cells = read_notebook(path).cells
     except GcsaError:
-        return named[0] if named and ".ipynb" in file.name.lower() else None
+        return named[0] if named and ".ipynb" in file_name.lower() else None
     signs = {sign for cell in cells for sign in (grade_id(cell), *defined_names(cell.source))}
 
     def likeness(name: str) -> tuple[int, int, bool]:
@@ -122,11 +147,11 @@ def _mark_file(file: HandedIn, master: NotebookNode, path: Path, seconds: float)
     try:
         submission = read_notebook(file.path)
         if is_untouched(submission, master):
-            return unmarked(master, "blank: the handout is unchanged")
+            return unmarked(master, f"{BLANK}: the handout is unchanged")
         return mark(submission, master, path.parent, seconds)
     except Exception as error:  # whatever one file holds, the rest of the class is still marked
         # The status also goes to the student, who has no use for the instructor's paths.
-        return unmarked(master, f"corrupt or unreadable file ({first_line(error).replace(str(file.path), file.name)})")
+        return unmarked(master, f"{CORRUPT} ({first_line(error).replace(str(file.path), file.name)})")
 
 
 @dataclass(frozen=True)
@@ -163,13 +188,16 @@ def write_gradebook(gradebook: Gradebook, out: Path) -> list[Path]:
     by_exercise, summary, pages = (out.with_name(out.stem + ending) for ending in endings)
     _write_table(out, _by_notebook(gradebook))
     _write_table(by_exercise, _by_exercise(gradebook))
-    write_whole(summary, template("summary.html").render(difficulties=difficulties(gradebook), unused=gradebook.unused))
-    for page in pages.glob("*.html"):
-        # Only pages of ours are removed, since the instructor may keep others there.
-        if b"<title>Feedback for " in page.read_bytes()[:200]:
-            page.unlink()
+    statuses = [row.status for notebooks in gradebook.rows.values() for row in notebooks.values()]
+    not_run = {why: sum(status.startswith(why) for status in statuses) for why in (BLANK, MISSING, CORRUPT)}
+    page = template("summary.html").render(book=gradebook, difficulties=difficulties(gradebook), not_run=not_run)
+    write_output(summary, page)
+    # Pages of students who are no longer there must go.
+    for earlier in filter(is_our_output, list(pages.glob("*.html"))):
+        earlier.unlink()
     for student, notebooks in gradebook.rows.items():
-        write_whole(pages / f"{student}.html", template("feedback.html").render(student=student, notebooks=notebooks))
+        page = template("feedback.html").render(student=student, notebooks=notebooks)
+        write_output(pages / f"{_NOT_IN_A_FILE_NAME.sub('_', student)}.html", page)
     return [out, by_exercise, summary, pages]
 
 
@@ -199,7 +227,7 @@ def _by_exercise(gradebook: Gradebook) -> list[list[str]]:
 def _write_table(path: Path, rows: Sequence[Sequence[str]]) -> None:
     # Excel needs the byte-order mark to show Chinese. Other readers may trip on it, so it comes only then.
     encoding = "utf-8" if "".join(map("".join, rows)).isascii() else "utf-8-sig"
-    with replacing(path) as draft, draft.open("wb") as file:
+    with output(path) as draft, draft.open("wb") as file:
         write_csv(rows, file, encoding, guard=str)  # the names are guarded already
 
 

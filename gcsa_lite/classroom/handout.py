@@ -1,11 +1,8 @@
-"""The course for its readers: a student's own copy, JupyterLab on it, and a site that needs no network."""
+"""The course for its readers: a student's own copy, and a site that needs no network."""
 
-import json
-import os
 import shutil
 import subprocess
 import sys
-import sysconfig
 import tomllib
 from copy import deepcopy
 from pathlib import Path
@@ -21,17 +18,13 @@ from nbgrader.utils import is_grade, is_solution
 
 from gcsa_lite.classroom.notebooks import SET_UP, SKIP, read_masters, remove_widgets, student_copy, tags_of, title_of
 from gcsa_lite.errors import GcsaError, log
+from gcsa_lite.outputs import output
 from gcsa_lite.resources import DOCS, NOTEBOOKS, replacing, template, write_whole
 
 # Only this folder travels with the notebooks, since others may hold solutions or marks.
 FILES = "files"
 START = "00_start.ipynb"
-# Long lines wrap, and a link to a doc opens it as a page and not as its source. Students may change both.
-_SETTINGS = {
-    "notebook-extension/tracker": {"codeCellConfig": {"lineWrap": True}},
-    "docmanager-extension/plugin": {"defaultViewers": {"markdown": "Markdown Preview"}},
-    "apputils-extension/notification": {"fetchNews": "false", "checkForUpdates": False},
-}
+PROGRESS = "progress"  # the tag of its cell that lists the exercises
 NUMBERED = "[0-9][0-9]_*"
 # The theme links each page to the next, and papermill's parameters are no part of a lesson.
 _LEFT_OUT = {"injected-parameters", "next-link"}
@@ -60,7 +53,10 @@ def write_handout(source: Path, out: Path, cloud_source: str | None = None) -> N
     if source == NOTEBOOKS and not (out / START).exists():
         text = template("start.md").render(chapters=[(name, title_of(master)) for name, master in masters.items()])
         metadata = {"kernelspec": next(iter(masters.values())).metadata.kernelspec}
-        start = new_notebook(cells=[new_markdown_cell(text), new_code_cell("!gcsa doctor")], metadata=metadata)
+        cells = [new_markdown_cell(text), new_code_cell("!gcsa doctor")]
+        cells.append(new_markdown_cell("## Your progress\n\nSave your notebooks, and run this cell to renew the list."))
+        cells.append(new_code_cell("!gcsa progress .", metadata={"tags": [PROGRESS]}))
+        start = new_notebook(cells=cells, metadata=metadata)
         with replacing(out / START) as draft:
             nbformat.write(start, draft)
     log.info("Notebooks written to %s: %d.", out, len(masters) - len(kept))
@@ -78,36 +74,12 @@ def _copy_if_new(original: str, copy: str) -> None:
         shutil.copyfile(original, copy)
 
 
-def open_lab(folder: Path, options: list[str]) -> int:
-    write_handout(NOTEBOOKS, folder)
-    settings = folder.resolve() / ".lab"
-    for plugin, values in _SETTINGS.items():
-        if not (path := settings / "@jupyterlab" / f"{plugin}.jupyterlab-settings").exists():
-            write_whole(path, json.dumps(values))
-    environment = os.environ | {
-        "PATH": os.pathsep.join([sysconfig.get_path("scripts"), os.environ.get("PATH", "")]),
-        "JUPYTERLAB_SETTINGS_DIR": str(settings),
-        "JUPYTERLAB_WORKSPACES_DIR": str(settings / "workspaces"),
-    }
-    command = [sys.executable, "-m", "jupyterlab", f"--ServerApp.root_dir={folder}"]
-    command.append(f"--LabApp.default_url=/lab/tree/{START}")
-    if os.name != "nt":
-        # A login shell would set PATH afresh, and lose `gcsa`.
-        command.append(f"--ServerApp.terminado_settings={ {'shell_command': [os.environ.get('SHELL', 'sh')]} }")
-    with subprocess.Popen([*command, *options], env=environment) as server:
-        while True:
-            try:
-                return server.wait()
-            except KeyboardInterrupt:
-                continue  # the server got it too, and asks whether to stop
-
-
 def write_site(out: Path) -> None:
     """A page for each executed notebook in `out`, with the contents, the manual and a search."""
     with TemporaryDirectory() as scratch:
         source, built, chapters, profiles = Path(scratch, "source"), Path(scratch, "html"), [], set()
         shutil.copytree(DOCS, source / "docs")
-        for path in sorted(out.glob(f"{NUMBERED}.ipynb")):
+        for path in sorted(path for path in out.glob(f"{NUMBERED}.ipynb") if ".kept-" not in path.name):
             notebook = nbformat.read(path, as_version=4)
             finished = all(cell.metadata.get("papermill", {}).get("status") == "completed" for cell in notebook.cells)
             profiles.add(notebook.metadata.get("papermill", {}).get("parameters", {}).get("profile"))
@@ -117,10 +89,22 @@ def write_site(out: Path) -> None:
         write_whole(source / "index.md", contents)
         write_whole(source / "conf.py", f"globals().update({tomllib.loads(template('sphinx.toml').render())})")
         write_whole(source / "_static" / "site.css", template("site.css").render())
-        command = [sys.executable, "-m", "sphinx", "-q", "-d", str(Path(scratch, "trees")), str(source), str(built)]
+        command = [
+            sys.executable,
+            "-P",
+            "-m",
+            "sphinx",
+            "-q",
+            "-d",
+            str(Path(scratch, "trees")),
+            str(source),
+            str(built),
+        ]
         if (done := subprocess.run(command, capture_output=True, encoding="utf-8", errors="replace")).returncode:
             raise GcsaError(f"the notebooks are in {out}, but their pages could not be built: {done.stderr[-500:]}")
-        shutil.copytree(built, out, dirs_exist_ok=True)
+        for page in (path for path in built.rglob("*") if path.is_file()):
+            with output(out / page.relative_to(built)) as draft:
+                shutil.copyfile(page, draft)
 
 
 def for_readers(executed: NotebookNode, name: str) -> NotebookNode:
@@ -139,7 +123,7 @@ def for_readers(executed: NotebookNode, name: str) -> NotebookNode:
             # Under the fold, a check would look like the solution itself.
             cells.insert(-1 if cells and cells[-1].source.startswith(_FOLD) else len(cells), blank)
         else:
-            cell.outputs = [_with_alt_text(output) for output in cell.outputs if output.get("name") != "stderr"]
+            cell.outputs = [_with_alt_text(shown) for shown in cell.outputs if shown.get("name") != "stderr"]
             cells.append(cell)
     notebook.cells = cells
     return notebook
@@ -151,12 +135,12 @@ def _folded(solution: NotebookNode) -> NotebookNode:
     return new_markdown_cell(f"{_FOLD}\n\n{body}\n\n</details>")
 
 
-def _with_alt_text(output: NotebookNode) -> NotebookNode:
+def _with_alt_text(shown: NotebookNode) -> NotebookNode:
     """The course's style gives each figure a description as its plain text."""
-    if "image/png" in output.get("data", {}):
-        image = template("figure.html").render(png=output.data["image/png"], alt=output.data.get("text/plain", ""))
-        output.data = {"text/html": image}
-    return output
+    if "image/png" in shown.get("data", {}):
+        image = template("figure.html").render(png=shown.data["image/png"], alt=shown.data.get("text/plain", ""))
+        shown.data = {"text/html": image}
+    return shown
 
 
 def _write_math(writer: Any, node: nodes.math | nodes.math_block) -> None:

@@ -52,7 +52,8 @@ def run_students_cell(shell: Any, source: str) -> None:
     faults = []
     for statement in statements:
         try:
-            exec(compile(ast.Module([statement], []), name, "exec"), shell.user_ns)
+            # The shell's compiler remembers each `from __future__`, as it does in a notebook.
+            exec(shell.compile(ast.Module([statement], []), name, "exec"), shell.user_ns)
         except BaseException as error:
             steps = traceback.walk_tb(error.__traceback__)
             numbers = [number for frame, number in steps if frame.f_code.co_filename == name]

@@ -13,13 +13,12 @@ from nbgrader.preprocessors import ClearHiddenTests, ClearOutput, ClearSolutions
 from nbgrader.utils import is_grade, is_task
 
 from gcsa_lite.charsets import read_text
+from gcsa_lite.classroom.student_progress import STUB
 from gcsa_lite.errors import GcsaError, explained, first_line
 
 # The tag of a slow lesson cell that no exercise needs.
 SKIP = "skip-in-grading"
 SET_UP = "cloud-set-up"
-# nbgrader's own stub raises, which would stop Run All.
-_STUB = "pass  # Replace this line with your code."
 _WIDGET_VIEW = "application/vnd.jupyter.widget-view+json"
 
 _DEFINITION = re.compile(r"^(?:(?:def|class)\s+(\w+)|(\w+)\s*=(?!=))", re.MULTILINE)
@@ -93,7 +92,7 @@ def student_copy(master: NotebookNode) -> NotebookNode:
     """With no solutions, hidden tests or outputs."""
     notebook = deepcopy(master)
     notebook.metadata.pop("widgets", None)
-    steps = (LockCells(), ClearSolutions(code_stub={"python": _STUB}), ClearHiddenTests(), ClearOutput())
+    steps = (LockCells(), ClearSolutions(code_stub={"python": STUB}), ClearHiddenTests(), ClearOutput())
     for step in (*steps, ComputeChecksums()):
         # What they log, they raise too.
         step.log = logging.Logger("unheard", logging.CRITICAL)
@@ -116,3 +115,9 @@ def remove_widgets(notebook: dict) -> None:
         for output in list(cell.get("outputs", [])):
             if output.get("data", {}).pop(_WIDGET_VIEW, None) and "image/png" not in output["data"]:
                 cell["outputs"].remove(output)
+
+
+def before_saving(model: dict, **_: object) -> None:
+    """JupyterLab's hook. A widget that was saved would open as "model not found"."""
+    if model["type"] == "notebook":
+        remove_widgets(model["content"])

@@ -1,27 +1,40 @@
-"""Finding each student's files, in folders and zips as course platforms export them."""
+"""Finding each student's files, in folders and zips as teachers and course platforms arrange them."""
 
 import re
-import zlib
-from collections import Counter
-from collections.abc import Iterator
-from dataclasses import dataclass
-from pathlib import Path, PurePosixPath
-from tempfile import mkstemp
-from zipfile import BadZipFile, ZipFile, ZipInfo
+from collections import Counter, defaultdict
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import suppress
+from dataclasses import dataclass, replace
+from itertools import count
+from pathlib import Path
+from zipfile import ZipFile
 
-from gcsa_lite.charsets import encoding_of
-from gcsa_lite.errors import GcsaError, explained
+from gcsa_lite.errors import GcsaError, check_unpacked, explained, log
+from gcsa_lite.files.archives import ZIP_ERRORS, copy_member, members, unpacked_size
+from gcsa_lite.outputs import is_our_output
 
 FEEDBACK = "-feedback"
-MOST_BYTES, MOST_DEPTH = 200_000_000, 3
+MOST_DEPTH = 3
 
-_CANVAS = re.compile(r"(?P<name>[^_]*[^\d_][^_]*)(?:_late)?_(?P<id>\d{3,})_\d{3,}_(?P<file>.+)", re.IGNORECASE)
+_CANVAS = re.compile(
+    r"(?:(?:late_)?(?P<anonymous>anon_[^_]+)|(?P<name>[^_]+)(?:_late)?_(?P<id>\d+))_\d{3,}_(?P<file>.+)", re.IGNORECASE
+)
 _MOODLE = re.compile(r"(?P<name>.+)_(?P<id>\d+)_assignsubmission_[a-z]+_?(?P<file>.*)")
+# What a name says of the work or of the copy, and not of its author.
+_ABOUT_THE_WORK = re.compile(
+    r"(第[\d一二三四五六七八九十]+[次周章])?(实验|作业|练习|上机)(报告)?([一二三四五六七八九十]+|\d{1,2}(?!\d))?"
+    r"|第[\d一二三四五六七八九十]+[次周章]|副本|最终版|修改版|\(\d{1,2}\)|（\d{1,2}）"
+    r"|(?<![a-z])(hw|homework|assignment|lab|week|notebooks?|my-course|untitled|copy|final|draft|old|new|v(?=\d))"
+    r"([ _-]?\d{1,2}(?!\d))?(?![a-z])",
+    re.IGNORECASE,
+)
+
+Parts = tuple[str, ...]
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, order=True)
 class Student:
-    """`id` is the platform's number for the student, if the export has one."""
+    """`id` is the student's number, if the platform's export or the roster has one."""
 
     name: str
     id: str = ""
@@ -29,90 +42,150 @@ class Student:
 
 @dataclass(frozen=True)
 class HandedIn:
-    """`place` is where the instructor can find it, `name` is what the student called it, and `path` has its bytes."""
+    """`place` is where the instructor can find it, `name` is what the student called it, and `path` has its bytes.
+
+    `notebook` is the master that it is a copy of. `names` are the parts of its path that could name a student.
+    """
 
     student: Student | None
     place: str
     name: str
     path: Path
+    notebook: str | None = None
+    names: tuple["_Name", ...] = ()
 
 
-def find_files(submissions: Path, scratch: Path) -> tuple[list[Student], list[HandedIn]]:
-    """Zips are unpacked into `scratch`. A student whose folder is empty is still a student."""
-    if submissions.is_dir():
-        folders = [(path.name, "") for path in submissions.iterdir() if path.is_dir() and _is_visible((path.name,))]
-        paths = ((path.relative_to(submissions).parts, path) for path in sorted(submissions.rglob("*")))
-        files = [file for parts, path in paths if path.is_file() for file in _unpacked(parts, path, scratch)]
-    elif submissions.is_file():
-        with explained(
-            f"{submissions} is neither a folder nor a zip that can be read", BadZipFile, RuntimeError, zlib.error
-        ):
-            folders, files = [], list(_members((), submissions, scratch, 1))
-    else:
-        raise GcsaError(f"there is no folder or zip of submissions at {submissions}")
-    wrapping = int(submissions.is_file() and _are_wrapped([parts for parts, _ in files]))
-    found = [_handed_in(parts, path, wrapping) for parts, path in files]
-    used = {parts[0] for parts, _ in files}
-    empty = [_handed_in(parts, submissions, 0) for parts in folders if parts[0] not in used]
-    students = {file.student for file in (*found, *empty) if file.student}
-    return sorted(students, key=lambda student: (student.name, student.id)), found
+@dataclass(frozen=True)
+class _Name:
+    """`rest` is the path below it, which is empty if it is the file's own name."""
+
+    student: Student
+    rest: str
 
 
-def labels(students: list[Student]) -> dict[Student, str]:
+def find_files(submissions: Path, scratch: Path, recognise: Callable[[str, Path], str | None]) -> list[HandedIn]:
+    """Zips are unpacked into `scratch`. An empty folder is listed too, since it may be a student's.
+
+    `recognise` is given a file's name and path, and says which master it is a copy of.
+    """
+    files = []
+    for parts, path in _Unpacker(submissions, scratch).files():
+        notebook = recognise(parts[-1], path) if path.is_file() else None
+        files.append(HandedIn(None, "/".join(parts), parts[-1], path, notebook, tuple(_names(parts, notebook))))
+    level = _students_level([file for file in files if file.notebook], submissions.is_file())
+    classes = defaultdict(set)
+    for file in files:
+        if file.notebook and len(file.names) > level:
+            classes[file.names[level].student].add(file.names[level - 1].student if level else None)
+
+    def with_student(file: HandedIn) -> HandedIn:
+        # Above the students' level, only a notebook is taken for a hand-in.
+        if not file.names or (len(file.names) <= level and not file.notebook):
+            return file
+        found = file.names[min(level, len(file.names) - 1)]
+        student = found.student
+        if len(classes[student]) > 1 and not student.id:  # namesakes in two classes
+            student = Student(f"{file.names[level - 1].student.name}_{student.name}")
+        return replace(file, student=student, name=found.rest or file.name)
+
+    return list(map(with_student, files))
+
+
+def labels(students: Sequence[Student]) -> dict[Student, str]:
     """Names for the gradebook. Namesakes get their numbers too."""
     counts = Counter(student.name.casefold() for student in students)
     return {s: f"{s.name}_{s.id}" if s.id and counts[s.name.casefold()] > 1 else s.name for s in students}
 
 
-def _is_visible(parts: tuple[str, ...]) -> bool:
+def without_the_work(name: str, notebook: str | None = None) -> str:
+    """`2023001_张三_实验二` gives `2023001_张三`."""
+    name = re.sub(re.escape(Path(notebook).stem), "", name, flags=re.IGNORECASE) if notebook else name
+    return re.sub(r"([ _+-])[ _+-]+", r"\1", _ABOUT_THE_WORK.sub("", name)).strip(" _+-.")
+
+
+def _names(parts: Parts, notebook: str | None) -> Iterator[_Name]:
+    """Those that say more than which homework it is. Failing all, the first folder."""
+    has_any = False
+    for number, part in enumerate(parts, start=1):
+        rest, is_file = "/".join(parts[number:]), number == len(parts)
+        stem = re.sub(r"(?i)\.(zip|ipynb).*", "", part)
+        if found := _MOODLE.fullmatch(part) or ((is_file or stem != part) and _CANVAS.fullmatch(part)):
+            student = Student(found["name"] or found["anonymous"], found["id"] or "")
+            yield _Name(student, "/".join(filter(None, [found["file"], rest])))
+            return
+        name = without_the_work(stem, notebook)
+        # A notebook that is called 01 is named after its chapter.
+        if name and (not is_file or ((notebook or stem != part) and not re.fullmatch(r"\d{1,2}", name))):
+            has_any = True
+            yield _Name(Student(name if is_file else stem), rest)
+    if not has_any and len(parts) > 1:
+        yield _Name(Student(parts[0]), "/".join(parts[1:]))
+
+
+def _students_level(notebooks: list[HandedIn], is_zip: bool) -> int:
+    """The first level of names that tells the hand-ins apart: one student does not hand in most notebooks twice."""
+    for level in count():
+        deeper = [file for file in notebooks if len(file.names) > level + 1]
+        below: dict[object, set[tuple[Student, ...]]] = defaultdict(set)
+        for file in deeper:
+            students = tuple(name.student for name in file.names)
+            below[students[: level + 1], file.notebook].add(students)
+        told_apart = sum(len(paths) for paths in below.values() if len(paths) > 1)
+        # One folder around everything is no student either, if there are students' folders inside it.
+        around, inside = ({file.names[step].student for file in deeper} for step in (level, level + 1))
+        holds_folders = len(deeper) == len(notebooks) and all(file.names[level + 1].rest for file in deeper)
+        is_wrapping = len(around) == 1 and holds_folders and (len(inside) > 1 or (is_zip and level == 0))
+        if told_apart - (len(notebooks) - len(deeper)) <= len(notebooks) / 2 and not is_wrapping:
+            break
+    return level
+
+
+class _Unpacker:
+    """Zips inside zips share one limit of size."""
+
+    def __init__(self, submissions: Path, scratch: Path) -> None:
+        self.submissions, self.copies = submissions, (scratch / str(number) for number in count())
+        self.packed = self.unpacked = 0
+
+    def files(self) -> Iterator[tuple[Parts, Path]]:
+        if self.submissions.is_dir():
+            for path in sorted(self.submissions.rglob("*")):
+                parts = path.relative_to(self.submissions).parts
+                if path.is_file() and not is_our_output(path):
+                    self.packed += path.stat().st_size
+                    yield from self._opened(parts, path, 0)
+                elif path.is_dir() and _is_visible(parts) and all(item.name[0] == "." for item in path.iterdir()):
+                    yield (*parts, ""), path
+        elif self.submissions.is_file():
+            self.packed = self.submissions.stat().st_size
+            with explained(f"{self.submissions} is neither a folder nor a zip that can be read", *ZIP_ERRORS):
+                yield from self._members((), self.submissions, 1)
+        else:
+            raise GcsaError(f"there is no folder or zip of submissions at {self.submissions}")
+
+    def _opened(self, parts: Parts, path: Path, depth: int) -> list[tuple[Parts, Path]]:
+        if not _is_visible(parts):
+            return []
+        if parts[-1].lower().endswith(".zip") and depth < MOST_DEPTH:
+            with suppress(*ZIP_ERRORS):  # it is then listed among the files that were not used
+                return list(self._members(parts, path, depth + 1)) or [(parts, path)]
+        return [(parts, path)]
+
+    def _members(self, parts: Parts, path: Path, depth: int) -> Iterator[tuple[Parts, Path]]:
+        with ZipFile(path) as archive:
+            try:
+                check_unpacked(repr("/".join(parts)) if parts else path, path.stat().st_size, unpacked_size(archive))
+            except GcsaError as error:
+                if not parts:
+                    raise
+                log.warning("%s. It is not opened.", error)  # one student's zip must not stop the class
+                return
+            self.unpacked += unpacked_size(archive)
+            check_unpacked(f"{self.submissions}, with {'/'.join(parts)!r},", self.packed, self.unpacked)
+            for names, member in members(archive):
+                if not member.is_dir() and _is_visible(names):
+                    yield from self._opened((*parts, *names), copy_member(archive, member, next(self.copies)), depth)
+
+
+def _is_visible(parts: Parts) -> bool:
     return not any(part.startswith(".") or part.endswith(("__MACOSX", FEEDBACK)) for part in parts)
-
-
-def _unpacked(parts: tuple[str, ...], path: Path, scratch: Path, depth: int = 0) -> list[tuple[tuple[str, ...], Path]]:
-    if not _is_visible(parts):
-        return []
-    if parts[-1].lower().endswith(".zip") and depth < MOST_DEPTH:
-        try:
-            return list(_members(parts, path, scratch, depth + 1)) or [(parts, path)]
-        except (BadZipFile, RuntimeError, OSError, EOFError, zlib.error):
-            pass  # it is then listed among the files that were not used
-    return [(parts, path)]
-
-
-def _members(parts: tuple[str, ...], path: Path, scratch: Path, depth: int) -> Iterator[tuple[tuple[str, ...], Path]]:
-    with ZipFile(path) as archive:
-        for member in archive.infolist():
-            names = tuple(name for name in PurePosixPath(_name(member).replace("\\", "/")).parts if name != "/")
-            if member.is_dir() or not names or not _is_visible(names):
-                continue
-            # A name of our own, since the member's could lead outside the folder.
-            descriptor, copy = mkstemp(dir=scratch)
-            with open(descriptor, "wb") as file:  # noqa: PTH123
-                file.write(archive.read(member) if member.file_size <= MOST_BYTES else b"")
-            yield from _unpacked((*parts, *names), Path(copy), scratch, depth)
-
-
-def _name(member: ZipInfo) -> str:
-    """Chinese Windows and macOS do not say what encoding their names have, and Python then assumes cp437."""
-    if member.flag_bits & 0x800 or member.filename.isascii():
-        return member.filename
-    return (name := member.filename.encode("cp437")).decode(encoding_of(name) or "cp437", errors="replace")
-
-
-def _are_wrapped(paths: list[tuple[str, ...]]) -> bool:
-    """Zipping a folder of students puts that folder around them all."""
-    return len({parts[0] for parts in paths}) == 1 and any(len(parts) > 2 for parts in paths)
-
-
-def _handed_in(parts: tuple[str, ...], path: Path, wrapping: int) -> HandedIn:
-    place = "/".join(parts)
-    for number, part in enumerate(parts):
-        # Canvas names files, and Moodle folders. Inside a student's own folder, a name like Canvas's is only a name.
-        is_loose = number <= wrapping or parts[number - 1].lower().endswith(".zip")
-        is_file = number == len(parts) - 1 or part.lower().endswith(".zip")
-        if found := _MOODLE.fullmatch(part) or (is_loose and is_file and _CANVAS.fullmatch(part)):
-            name = "/".join(filter(None, [found["file"], *parts[number + 1 :]]))
-            return HandedIn(Student(found["name"], found["id"]), place, name, path)
-    first, *rest = parts[wrapping:]
-    student = Student(re.sub(r"(?i)\.zip$", "", first)) if rest else None
-    return HandedIn(student, place, "/".join(rest) or first, path)

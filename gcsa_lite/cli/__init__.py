@@ -19,6 +19,9 @@ Encoder = Annotated[str, Option(help="A Hugging Face encoder, by name or folder.
 Source = Annotated[Path | None, Option(help="A folder of your own master notebooks. Default: the course's.")]
 LexiconFile = Annotated[Path | None, Option(help="One entry a line, optionally with a tab or comma and a category.")]
 LexiconEncoding = Annotated[str | None, Option(help="The word lists' encoding, if not UTF-8, UTF-16 or GBK.")]
+LiteralLexicon = Annotated[
+    bool, Option("--literal-lexicon", help="Each line of a word list is one entry, as it stands.")
+]
 AddedLexicon = Annotated[Path | None, Option(help="More entries, besides the model's or those of --lexicon.")]
 AllowFile = Annotated[Path | None, Option(help="Phrases inside which nothing is flagged, one a line.")]
 ModelFolder = Annotated[Path | None, Option(help="A folder from gcsa train. Without one, this is lookup.")]

@@ -9,7 +9,8 @@ from typer import Argument, Option
 from gcsa_lite import resources
 from gcsa_lite.cli import Device, Encoder, Parser, Source, app
 from gcsa_lite.errors import GcsaError, log
-from gcsa_lite.resources import DEFAULT_ENCODER, NOTEBOOKS, check_writable, data_dir
+from gcsa_lite.outputs import check_output
+from gcsa_lite.resources import DEFAULT_ENCODER, NOTEBOOKS, data_dir
 
 
 @app.command()
@@ -87,30 +88,39 @@ def lab(
     context: typer.Context, out: Annotated[Path, Option(help="The folder of your copy.")] = Path("my-course")
 ) -> None:
     """Open JupyterLab on your own copy of the course. Any other option goes to JupyterLab."""
-    from gcsa_lite.classroom.handout import open_lab
+    from gcsa_lite.classroom.lab import open_lab
 
     raise typer.Exit(open_lab(out, context.args))
 
 
 @app.command()
+def progress(folder: Annotated[Path, Argument(help="Your copy of the course.")] = Path("my-course")) -> None:
+    """List each saved notebook's exercises as done, wrong or untouched. Nothing is run."""
+    from gcsa_lite.classroom.student_progress import progress_report
+
+    # The lab's terminal opens inside the copy.
+    typer.echo(progress_report(Path() if not folder.exists() and Path.cwd().name == str(folder) else folder))
+
+
+@app.command()
 def grade(
-    submissions: Annotated[
-        Path, Argument(help="A folder for each student, or Canvas's or Moodle's export; or a zip of either.")
-    ],
+    submissions: Annotated[Path, Argument(help="A folder or zip, with a folder or a file for each student.")],
     out: Annotated[Path, Option(help="The gradebook to write, as CSV. Feedback goes in a folder beside it.")],
     source: Source = None,
     timeout: Annotated[
         int | None, Option(min=1, help="Seconds for one cell. Default: five times the whole master's, at least 60.")
     ] = None,
     jobs: Annotated[int, Option(min=1, help="How many notebooks run at once.")] = 2,
+    roster: Annotated[Path | None, Option(help="The class's names and numbers, as CSV, Excel or one a line.")] = None,
 ) -> None:
     """Mark students' notebooks. This runs their code with your rights, and is no sandbox."""
     from gcsa_lite.classroom.gradebook import difficulties, grade_class, write_gradebook
+    from gcsa_lite.classroom.roster import read_roster
 
-    if out.is_dir():
-        raise GcsaError(f"{out} is a folder; give --out a file name, such as grades.csv")
-    check_writable(out.parent)
-    gradebook = grade_class(submissions, source or NOTEBOOKS, timeout, jobs)
+    check_output(out, [submissions, roster, source])
+    if out.suffix.lower() in (".xlsx", ".xls", ".zip"):
+        raise GcsaError(f"the gradebook is CSV, which does not fit the name {out}; end it in .csv")
+    gradebook = grade_class(submissions, source or NOTEBOOKS, timeout, jobs, read_roster(roster) if roster else ())
     written = write_gradebook(gradebook, out)
     # Students wrote some of this, so its control codes are shown and not obeyed.
     for place, why in sorted(gradebook.unused.items()):

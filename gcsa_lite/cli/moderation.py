@@ -20,10 +20,22 @@ from gcsa_lite.files.texts import stream_rows
 from gcsa_lite.files.word_lists import read_entries, read_lexicon, starter_lexicon
 from gcsa_lite.moderation import evaluation, learning, reviewing, suggestions
 from gcsa_lite.moderation.detector import Detector
+from gcsa_lite.outputs import check_output
 from gcsa_lite.resources import DEFAULT_ENCODER
 from gcsa_lite.text.words import with_entries
 
-_FILES = "JSON, CSV, TSV, .xlsx, one text a line, or a folder. - is stdin."
+_FILES = "JSON, CSV, TSV, .xlsx, one text a line, a folder or a zip. - is stdin."
+_ENDINGS = {
+    "jsonl": ("jsonl", "ndjson", "json"),
+    "json": ("json", "jsonl"),
+    "html": ("html", "htm"),
+    "text": ("txt",),
+    "mask": ("txt",),
+    "csv": ("csv",),
+    "xlsx": ("xlsx",),
+}
+# Their programs would open no other format.
+_DOCUMENTS = ("xlsx", "xls", "xlsm", "ods", "et", "doc", "docx", "pdf", "zip")
 
 
 @cli.app.command()
@@ -38,6 +50,7 @@ def train(
     dev: Annotated[Path | None, Option(help="Labelled texts on which to choose the threshold.")] = None,
     encoding: cli.Encoding = None,
     lexicon_encoding: cli.LexiconEncoding = None,
+    literal_lexicon: cli.LiteralLexicon = False,
     graphemes: cli.Graphemes = False,
     seed: Annotated[int, Option(min=0, max=2**32 - 1)] = 0,
     epochs: Annotated[int, Option(min=1, help="The most epochs that a network is given.")] = 30,
@@ -47,8 +60,9 @@ def train(
     encoder: cli.Encoder = DEFAULT_ENCODER,
 ) -> None:
     """Train a detector, and save it as a model folder. After an interruption, the same command resumes."""
-    passed_on = {name: value for name, value in context.params.items() if name not in ("frozen", "lexicon_encoding")}
-    learning.train(**passed_on | {"lexicon": read_lexicon(lexicon, lexicon_encoding) if lexicon else None})
+    entries = read_lexicon(lexicon, lexicon_encoding, literal=literal_lexicon) if lexicon else None
+    passed_on = {name: value for name, value in context.params.items() if name != "frozen" and "lexicon" not in name}
+    learning.train(**passed_on, lexicon=entries)
     from accelerate import PartialState
 
     PartialState().destroy_process_group()
@@ -72,6 +86,7 @@ def detect(
     column: cli.Column = None,
     encoding: cli.Encoding = None,
     lexicon_encoding: cli.LexiconEncoding = None,
+    literal_lexicon: cli.LiteralLexicon = False,
     skip_bad_rows: Annotated[bool, Option("--skip-bad-rows", help="Go on past rows that cannot be read.")] = False,
     device: cli.Device = "auto",
     parser: cli.Parser = "auto",
@@ -80,7 +95,7 @@ def detect(
     form = _format(format_, out, ("jsonl", "html", *reviewing.SHEETS))
     if form == "xlsx" and not out and sys.stdout.isatty():
         raise GcsaError("an Excel sheet cannot be printed; add --out review.xlsx")
-    output = _output(out, file, lexicon, add_lexicon, allow)
+    output = _output(out, file, model, lexicon, add_lexicon, allow)
     load = _detector(context.params)
     bad_rows = BadRows(skip_bad_rows, advice="; --skip-bad-rows goes on past such rows")
     batches = stream_rows(file, column, encoding, bad_rows)
@@ -90,7 +105,7 @@ def detect(
         raise GcsaError(f"none of the {bad_rows.count:,} rows of {file} could be read")
     detector = load()
     with output as stream:
-        reviewing.write_results(detector, chain([first], batches), form, stream, str(file))
+        reviewing.write_results(detector, chain([first], batches), form, stream, str(file), bad_rows)
     if bad_rows.count:
         log.warning("Rows skipped, as they could not be read: %d", bad_rows.count)
 
@@ -109,11 +124,13 @@ def suggest(
     label_column: cli.LabelColumn = None,
     encoding: cli.Encoding = None,
     lexicon_encoding: cli.LexiconEncoding = None,
+    literal_lexicon: cli.LiteralLexicon = False,
     device: cli.Device = "auto",
     parser: cli.Parser = "auto",
 ) -> None:
     """Print words that the model's lexicon lacks, as CSV that can be given back as a lexicon."""
-    output = _output(out, file, add_lexicon, allow)
+    _format(None, out, ("csv",))
+    output = _output(out, file, model, add_lexicon, allow)
     detector = _detector(context.params)()
     found = suggestions.suggest(detector, file, top, column=column, label_column=label_column, encoding=encoding)
     rows = [(entry, score, texts, on_one_line(example)[:200]) for entry, score, texts, example in found]
@@ -140,12 +157,16 @@ def evaluate(
     label_column: cli.LabelColumn = None,
     encoding: cli.Encoding = None,
     lexicon_encoding: cli.LexiconEncoding = None,
+    literal_lexicon: cli.LiteralLexicon = False,
     graphemes: cli.Graphemes = False,
     device: cli.Device = "auto",
     parser: cli.Parser = "auto",
 ) -> None:
     """Measure a detector on your own labels: its rates, what other thresholds give, and its worst errors."""
-    form, output = _format(format_, out, ("text", "json", "html")), _output(out, file, lexicon, add_lexicon, allow)
+    form, output = (
+        _format(format_, out, ("text", "json", "html")),
+        _output(out, file, model, lexicon, add_lexicon, allow),
+    )
     detector = _detector(context.params)()
     result = evaluation.evaluate(
         detector, file, column=column, label_column=label_column, encoding=encoding, graphemes=graphemes
@@ -161,8 +182,9 @@ def _detector(options: dict[str, Any]) -> Callable[[], Detector]:
         raise GcsaError("--pinyin is for lookup alone; a model always weighs how a word sounds")
     if options["threshold"] is not None and not model:
         raise GcsaError("--threshold needs --model, since lookup gives every match the score 1")
-    entries = read_lexicon(options["lexicon"], encoding) if options.get("lexicon") else None
-    added, allowed = (read_entries(Path(options[n]), encoding) if options[n] else {} for n in ("add_lexicon", "allow"))
+    reading = {"encoding": encoding, "literal": options["literal_lexicon"]}
+    entries = read_lexicon(options["lexicon"], **reading) if options.get("lexicon") else None
+    added, allowed = (read_entries(Path(options[n]), **reading) if options[n] else {} for n in ("add_lexicon", "allow"))
     if model is None:
         return lambda: Detector.from_lexicon(with_entries(entries or starter_lexicon(), added), allowed, pinyin=pinyin)
     passed_on = {name: options[name] for name in ("threshold", "parser", "device")}
@@ -170,15 +192,19 @@ def _detector(options: dict[str, Any]) -> Callable[[], Detector]:
 
 
 def _format(asked_for: str | None, out: Path | None, forms: tuple[str, ...]) -> str:
-    """The first of `forms` is the default."""
+    """The first of `forms` is the default. A file's name must not promise what it does not hold."""
     ending = out.suffix.lower()[1:] if out else ""
-    if asked_for and ending in reviewing.SHEETS and asked_for != ending:
-        raise GcsaError(f"--format {asked_for} does not fit the name {out}")
-    return asked_for or (ending if ending in forms else forms[0])
+    meant = next((form for form in forms if ending in _ENDINGS[form]), None)
+    form = asked_for or meant or forms[0]
+    if form != meant and (ending in _DOCUMENTS or (asked_for and ending == "csv")):
+        raise GcsaError(f"the format {form} does not fit the name {out}; end it in .{_ENDINGS[form][0]}")
+    if ending and not (asked_for or meant):
+        log.warning("%s gets the format %s, as its ending names none that this command writes", out, form)
+    return form
 
 
 def _output(out: Path | None, *inputs: Path | None) -> AbstractContextManager[BinaryIO]:
     if out is None:
         return nullcontext(sys.stdout.buffer)
-    reviewing.check_output(out, inputs)
+    check_output(out, inputs)
     return reviewing.written_whole(out)

@@ -3,6 +3,7 @@
 import dis
 import linecache
 import math
+import sys
 import traceback
 from collections import deque
 from collections.abc import Callable, Iterator, Mapping, Sequence, Set, ValuesView
@@ -34,8 +35,11 @@ def check(
     that takes the result and the arguments, and asserts what must hold. A case that is only a function is
     given the answer itself, to try as it likes.
     The answer may call neither what is in `without` nor this package, apart from what is in `using`.
+    A name in `without` stands for what the notebook has defined under it, if anything.
     """
     printout, name = Printout(), getattr(answer, "__name__", "answer")
+    notebook = sys._getframe(1).f_globals
+    without = [notebook.get(thing) if isinstance(thing, str) else thing for thing in without]
     watch = partial(Watch, without=without, using=using, printout=printout)
     _passed[:] = [other for other in _passed if other is not answer]
     try:
@@ -72,8 +76,9 @@ def _try_all(answer: Answer, cases: Sequence[Any], name: str, watch: Callable[[s
 
 
 def _try_behaviour(answer: Answer, judge: Callable[[Answer], object], name: str, watch: Watch) -> None:
-    if _never_returns(getattr(answer, "forward", answer)):
-        raise WrongAnswer(_NOT_ANSWERED.format("`forward`" if hasattr(answer, "forward") else "the function"))
+    forward = getattr(answer, "forward", None)
+    if getattr(forward, "__name__", "") == "_forward_unimplemented":  # PyTorch's stand-in
+        raise WrongAnswer(f"{name} has no method called `forward`. Check its spelling and its indentation.")
     try:
         watch.run(lambda: judge(answer))
     except WrongAnswer:
@@ -81,6 +86,8 @@ def _try_behaviour(answer: Answer, judge: Callable[[Answer], object], name: str,
     except (Exception, SystemExit) as error:
         if _students_line(error, judge):
             raise _raised(name, error, judge) from None
+        if _never_returns(forward or answer):
+            raise WrongAnswer(_NOT_ANSWERED.format("`forward`" if forward else "the function")) from None
         if isinstance(error, AssertionError):
             raise WrongAnswer(f"{name} runs, but {error}.".replace("?.", "?")) from None
         raise _unjudged(error) or WrongAnswer(f"{name} cannot be used as the exercise says: {error}") from None
@@ -147,7 +154,7 @@ def _raised(call: str, error: BaseException, judge: object = None) -> WrongAnswe
 def _students_line(error: BaseException, judge: object) -> str:
     """The last line of the student's that led to the error."""
     steps = traceback.walk_tb(error.__traceback__)
-    lines = [(f.f_code, number) for f, number in steps if is_students(f) and f.f_code not in code_of([judge])]
+    lines = [(f.f_code, number) for f, number in steps if is_students(f) and id(f.f_code) not in code_of([judge])]
     if not lines:
         return ""
     code, number = lines[-1]
@@ -156,15 +163,15 @@ def _students_line(error: BaseException, judge: object) -> str:
 
 
 def _never_returns(function: Any) -> bool:
-    if not hasattr(function, "__code__"):
-        return False
-    for before, step in pairwise(dis.get_instructions(function)):
-        gives_none = before.opname == "LOAD_CONST" and before.argval is None and not step.is_jump_target
-        if (step.opname == "RETURN_VALUE" and not gives_none) or step.opname == "YIELD_VALUE":
-            return False
-        if step.opname == "RETURN_CONST" and step.argval is not None:
-            return False
-    return True
+    """Whether it can end, but only with None. After an endless loop, Python compiles no `return` at all."""
+    gives_none = []
+    for before, step in pairwise(dis.get_instructions(function) if hasattr(function, "__code__") else ()):
+        if step.opname == "RETURN_CONST":
+            gives_none.append(step.argval is None)
+        elif step.opname in ("RETURN_VALUE", "YIELD_VALUE"):
+            is_none = before.opname == "LOAD_CONST" and before.argval is None and not step.is_jump_target
+            gives_none.append(is_none and step.opname == "RETURN_VALUE")
+    return bool(gives_none) and all(gives_none)
 
 
 def plain(value: Any) -> Any:

@@ -5,9 +5,11 @@ Each is a case for `check`, as in `check(MyLayer, is_weighted_gcn)`.
 
 from collections.abc import Callable
 from itertools import permutations
+from typing import Any
 
 import torch
 from torch import Tensor, nn
+from torch.overrides import TorchFunctionMode
 from torch_geometric.data import Data
 
 from gcsa_lite.course import toys
@@ -20,7 +22,7 @@ Call = Callable[[nn.Module, Data], Tensor]
 OUT = 4  # no two of a layer's parameters have the same number of elements, so each is known by its size
 
 
-def behaves_on_graphs(module: nn.Module, call: Call, row: tuple[int, ...]) -> None:
+def behaves_on_graphs(module: nn.Module, call: Call, row: tuple[int, ...], may_read_order: bool = False) -> None:
     """What any layer on words must do. `row` is the shape of its result for one word."""
     first, second, alone = sentence(9), sentence(7), sentence(1)
     result = call(module, batch_of(first))
@@ -30,9 +32,11 @@ def behaves_on_graphs(module: nn.Module, call: Call, row: tuple[int, ...]) -> No
     assert are_close(result, call(module, batch_of(first))), (
         "two calls in eval mode differ. Make layers in __init__, and be random only `if self.training`"
     )
-    order = torch.randperm(9)
+    order = torch.arange(9) if may_read_order else torch.randperm(9)
     assert are_close(result[order], call(module, batch_of(toys.renumbered(first, order)))), (
-        "renumbering the words changes what each gets. Does it rely on the order of the words or of the edges?"
+        "shuffling the edges changes what each word gets. Does it rely on their order?"
+        if may_read_order
+        else "renumbering the words changes what each gets. Does it rely on the order of the words or of the edges?"
     )
     singly = [call(module, batch_of(graph)) for graph in (first, alone, second)]
     assert singly[1].shape == (1, *row), f"for one word it gives the shape {list(singly[1].shape)}. Give squeeze a dim"
@@ -46,7 +50,9 @@ def behaves_on_graphs(module: nn.Module, call: Call, row: tuple[int, ...]) -> No
 
 
 def _parameters(module: nn.Module, elements: int, what: str) -> list[Tensor]:
-    found = [weight.detach() for weight in module.parameters() if weight.numel() == elements]
+    lists = [[*part.parameters()] for part in module.modules() if isinstance(part, nn.ParameterList | nn.ParameterDict)]
+    stacked = [torch.stack([*weights]) for weights in lists if len({weight.shape for weight in weights}) == 1]
+    found = [weight.detach() for weight in (*module.parameters(), *stacked) if weight.numel() == elements]
     assert found, f"it has no parameter of the size of {what}. A tensor learns only as an nn.Parameter on self"
     return found
 
@@ -124,19 +130,49 @@ def is_graph_attention(kind: Kind) -> None:
     halves = [half for a in layer.parameters() if a.numel() in (OUT, 2 * OUT) for half in a.detach().reshape(-1, OUT)]
     assert len(halves) == 2, "its parameters are not just W, a_source and a_target. This layer has no bias"
 
-    def outcomes(slope: float, dim: int) -> list[Tensor]:
-        sums = [(z @ a_target)[:, None] + z @ a_source for a_source, a_target in permutations(halves)]
+    # Under other names, either vector may be the source's.
+    named = [
+        getattr(layer, name).detach().flatten()
+        for name in ("a_source", "a_target")
+        if isinstance(getattr(layer, name, None), Tensor)
+    ]
+    pairs = [tuple(named)] if len(named) == 2 else list(permutations(halves))
+
+    def outcomes(slope: float, dim: int, step: int = 1) -> list[Tensor]:
+        sums = [(z @ a_target)[:, None] + z @ a_source for a_source, a_target in (pair[::step] for pair in pairs)]
         return [nn.functional.leaky_relu(e, slope).masked_fill(arcs == 0, -torch.inf).softmax(dim) @ z for e in sums]
 
     slips = {
         "the LeakyReLU is missing": outcomes(1, 1),
         "the LeakyReLU's slope is 0.01, and not 0.2": outcomes(0.01, 1),
         "α is normalised over each edge's source": outcomes(0.2, 0),
+        "a_source and a_target are swapped": outcomes(0.2, 1, step=-1),
     }
     result = call(layer, graph)
     hint = "".join(f": {slip}" for slip, wrong in slips.items() if any(are_close(result, one) for one in wrong))
     assert any(are_close(result, right) for right in outcomes(0.2, 1)), f"its result differs from the equations{hint}"
     _learns_from_its_like(lambda: toys.made(kind, SIZE, OUT), call)
+
+
+def _attends(network: nn.Module) -> bool:
+    """Whether its result rests on a number for each pair of a word and an entry, or on a softmax over the entries."""
+    words, entries, candidates = 11, 13, []  # primes, so that a tensor's size shows what it holds
+
+    class Looking(TorchFunctionMode):
+        def __torch_function__(self, function: Any, types: Any, args: Any = (), kwargs: Any = None) -> Any:
+            results = function(*args, **kwargs or {})
+            is_softmax = any(name in getattr(function, "__name__", "") for name in ("softmax", "attention"))
+            reads_entries = any(isinstance(given, Tensor) and entries in given.shape for given in args)
+            result = results[0] if isinstance(results, tuple) and results else results
+            if isinstance(result, Tensor) and result.requires_grad:
+                has_pairs = result.numel() % (words * entries) == 0 and len(result.unique()) > result.numel() / words
+                candidates.extend([result] if has_pairs or (is_softmax and reads_entries) else [])
+            return results
+
+    batch = batch_of(sentence(words))
+    with Looking():
+        total = network(batch, torch.randn(entries, SIZE, requires_grad=True)).sum()
+    return bool(candidates) and any(g is not None for g in torch.autograd.grad(total, candidates, allow_unused=True))
 
 
 def _is_a_network(kind: Kind, must_use: list[str]) -> None:
@@ -146,7 +182,7 @@ def _is_a_network(kind: Kind, must_use: list[str]) -> None:
         return network(batch, entries)
 
     network, graph = toys.scrambled(toys.made(kind, SIZE, RELATIONS)), sentence(9)
-    behaves_on_graphs(network, call, ())
+    behaves_on_graphs(network, call, (), may_read_order="entries" not in must_use)
     usual, loops = call(network, batch_of(graph)), graph.edge_type == 0
     no_arcs = Data(x=graph.x, edge_index=graph.edge_index[:, loops], edge_type=graph.edge_type[loops], hit=graph.hit)
     changed = {
@@ -155,6 +191,8 @@ def _is_a_network(kind: Kind, must_use: list[str]) -> None:
     }
     for part in must_use:
         assert not are_close(usual, changed[part]), f"it ignores the {part}"
+    if "entries" in must_use:
+        assert _attends(network), "no word weighs the entries in its own way, as attention does. Is it their mean?"
 
     # A word is sensitive if its own vector says so, which a network that only blurs words together cannot see.
     network, batch = toys.made(kind, SIZE, RELATIONS), batch_of(*map(sentence, [8] * 12))

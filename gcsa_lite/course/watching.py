@@ -2,11 +2,15 @@
 
 import inspect
 import io
+import signal
 import sys
+import threading
 import time
 import traceback
-from collections.abc import Callable, Iterable
-from contextlib import redirect_stderr, redirect_stdout
+import weakref
+from collections.abc import Callable, Iterable, Iterator
+from contextlib import contextmanager, redirect_stderr, redirect_stdout
+from functools import partial
 from types import CodeType, FrameType, ModuleType
 from typing import Any, NoReturn
 
@@ -19,6 +23,7 @@ MOST_SECONDS = 60
 SLOW_STEP, MOST_SECONDS_IN_SLOW_STEPS = 1e-4, 4
 MOST_BYTES = 600_000_000
 SHOWN_LINES, SHOWN_CHARACTERS, MOST_WRITES, MOST_DISPLAYS = 10, 1000, 50_000, 100
+TIME_TO_TIDY_UP = 0.2
 
 # Any answer may import, and may use the lessons' containers and the toys that a check hands to it.
 _FREE_MODULES = ("gcsa_lite.course.", "gcsa_lite.doors")
@@ -41,16 +46,19 @@ def is_students(frame: FrameType) -> bool:
     return frame.f_globals.get("__name__") == "__main__"
 
 
-def code_of(things: Iterable[Any]) -> set[CodeType]:
-    """The code of functions, of the methods of classes, and of whatever modules define."""
-    found: set[CodeType] = set()
+def code_of(things: Iterable[Any]) -> set[int]:
+    """The code of functions, of the methods of classes, and of whatever modules define.
+
+    By `id`, since a student's own code compares equal to the lesson's if it has the same lines.
+    """
+    found: set[int] = set()
     for thing in things:
         if isinstance(thing, ModuleType):
             found |= code_of(v for v in vars(thing).values() if getattr(v, "__module__", None) == thing.__name__)
         elif isinstance(thing, type):
             found |= code_of(member for member in vars(thing).values() if inspect.isroutine(member))
         elif code := getattr(inspect.unwrap(thing), "__code__", None):
-            found.add(code)
+            found.add(id(code))
     return found
 
 
@@ -77,7 +85,8 @@ class Watch:
 
     def __init__(self, call: str, without: Iterable[Any], using: Iterable[Any], printout: Printout) -> None:
         self._call, self._borrowed, self._lent, self._printout = call, code_of(without), code_of(using), printout
-        self._fault: WrongAnswer | None = None
+        self._fault: BaseException | None = None
+        self._is_running, self._stopped_at = False, 0.0
         self._steps, self._displays, self._slow_seconds, self._first_write = 0, 0, 0.0, printout.writes
         self._memory, self._was_in_library = MemoryWatcher(), False
         self._started = self._last_step = self._last_look = time.monotonic()
@@ -86,12 +95,14 @@ class Watch:
         debugger = sys.gettrace()
         output: Any = self._printout
         try:
-            with redirect_stdout(output), redirect_stderr(output):
+            with redirect_stdout(output), redirect_stderr(output), self._hearing_interrupts():
                 sys._getframe().f_trace_opcodes = True  # Python 3.12 sends no steps unless this comes first
+                self._is_running = True
                 sys.settrace(self._on_call)
                 try:
                     result = work()
                 finally:
+                    self._is_running = False
                     sys.settrace(debugger)
         except BaseException:
             if not self._fault:
@@ -103,10 +114,12 @@ class Watch:
 
     def _on_call(self, frame: FrameType, *_: Any) -> Any:
         code, module = frame.f_code, frame.f_globals.get("__name__") or ""
-        is_ready_made = code in self._borrowed or (module.startswith("gcsa_lite.") and not self._is_free(code, module))
-        if is_ready_made and not any(caller.f_code in self._lent for caller, _ in traceback.walk_stack(frame)):
+        is_ready_made = id(code) in self._borrowed or (
+            module.startswith("gcsa_lite.") and not self._is_free(code, module)
+        )
+        if is_ready_made and not any(id(caller.f_code) in self._lent for caller, _ in traceback.walk_stack(frame)):
             name = code.co_qualname.removesuffix(".__init__")
-            self._stop(WrongAnswer(f"Your answer calls {name}. Write that part yourself."))
+            self._stop(WrongAnswer(f"Your answer calls {name}. Write that part yourself."), frame)
         if module == "__main__":
             # Counting lines alone would miss `while True: pass`.
             frame.f_trace, frame.f_trace_opcodes = self._on_step, True
@@ -122,8 +135,13 @@ class Watch:
         is_generated = code.co_filename == "<string>"  # such as a dataclass's __init__
         return is_generated or module.startswith(_FREE_MODULES) or code.co_qualname.startswith(_FREE_CLASSES)
 
-    def _on_step(self, frame: FrameType, *_: Any) -> Any:
+    def _on_step(self, frame: FrameType, event: str, _: Any) -> Any:
         now = time.monotonic()
+        if self._fault:
+            # It has had time to tidy up. Now each line fails, that of an `except` too, and later each step.
+            if now - self._stopped_at > TIME_TO_TIDY_UP * (1 if event == "line" else 2):
+                self._stop(self._fault, frame)
+            return self._on_step
         if now - self._last_step > SLOW_STEP and not self._was_in_library:
             self._slow_seconds += now - self._last_step
         self._steps, self._last_step, self._was_in_library = self._steps + 1, now, False
@@ -131,7 +149,7 @@ class Watch:
             self._last_look = now
             if excess := self._excess(now):
                 place = f"{self._call} was stopped on line {frame.f_lineno}"
-                self._stop(EndlessLoop(f"{place}, after {excess}. Does a loop never end?"))
+                self._stop(EndlessLoop(f"{place}, after {excess}. Does a loop never end?"), frame)
         return self._on_step
 
     def _excess(self, now: float) -> str | None:
@@ -144,6 +162,33 @@ class Watch:
         is_slow = self._slow_seconds > MOST_SECONDS_IN_SLOW_STEPS or now - self._started > MOST_SECONDS
         return f"{now - self._started:.0f} seconds" if is_slow and self._steps > 20 else None
 
-    def _stop(self, fault: WrongAnswer) -> NoReturn:
-        self._fault = self._fault or fault
+    def _stop(self, fault: BaseException, frame: FrameType) -> NoReturn:
+        if not self._fault:
+            self._fault, self._stopped_at = fault, time.monotonic()
+        # When a trace function raises, Python turns tracing off and lets go of the frame's. We then turn it on again.
+        frame.f_trace = partial(self._on_step)
+        weakref.finalize(frame.f_trace, self._watch_again, frame)
         raise _Stop
+
+    def _watch_again(self, frame: FrameType) -> None:
+        if self._is_running:
+            sys.settrace(self._on_call)
+            frame.f_trace = self._on_step
+
+    @contextmanager
+    def _hearing_interrupts(self) -> Iterator[None]:
+        """A bare `except` would swallow the usual KeyboardInterrupt."""
+
+        def interrupt(_: int, frame: FrameType | None) -> None:
+            for caller, _ in traceback.walk_stack(frame):
+                if is_students(caller) and caller.f_trace:
+                    self._stop(KeyboardInterrupt(), caller)
+            raise KeyboardInterrupt
+
+        is_main_thread = threading.current_thread() is threading.main_thread()  # no other gets signals
+        usual = signal.signal(signal.SIGINT, interrupt) if is_main_thread else None
+        try:
+            yield
+        finally:
+            if usual is not None:
+                signal.signal(signal.SIGINT, usual)

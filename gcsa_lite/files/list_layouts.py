@@ -1,16 +1,23 @@
-"""From the cells of a word list to its entries: a few rules, and then a check that the result is plausible."""
+"""From the cells of a word list to its entries.
+
+A layout that cuts lines is used only if it fits every line and is unmistakable, and the user is told of the cut.
+In a long list, a few odd lines may stand apart.
+"""
 
 import re
 import reprlib
-from collections import Counter
-from collections.abc import Iterator
+import unicodedata
+from collections.abc import Callable, Iterator
 from itertools import pairwise
 
 from gcsa_lite.errors import GcsaError, log
-from gcsa_lite.files.tables import ROWS_ABOVE_HEADER, Row
+from gcsa_lite.files.tables import ROWS_ABOVE_HEADER
+from gcsa_lite.files.workbooks import Row
 
 # A line's number, an entry, and its category or nothing.
 Listed = tuple[int, str, str]
+# The cells that a layout leaves of each line that it fits, by the line's number.
+Cut = dict[int, list[str]]
 
 ENTRY_HEAD = re.compile(
     r"entry|entries|(key|stop|(bad|banned|sensitive|blocked)[ _]?)?words?|terms?|phrase"
@@ -19,35 +26,57 @@ ENTRY_HEAD = re.compile(
 )
 CATEGORY_HEAD = re.compile("category|type|label|tags?|类别|分类|类型|标签", re.IGNORECASE)
 _NUMBER_HEAD = re.compile(r"(id|no\.?|#|index|序号|编号)?", re.IGNORECASE)
-_COUNT = r"[\d一二三四五六七八九十]+"
-_LIST_MARK = re.compile(rf"(?:[①-⑳•·●▪]|[(（]?{_COUNT}[)）]|{_COUNT}[.．](?!\d)|\d+\s|[-*+]\s)\s*(?=\S)")
+_NUMBER = re.compile(r"[(（]?(\d{1,9}|[一二三四五六七八九十]{1,3})(?:[)）]|[.．](?!\d)|\s|$)\s*|([①-⑳])\s*")
+_BULLET = re.compile(r"[•·●▪]\s*(?=\S)|[-*+]\s+")
 _HAN = "[\u4e00-\u9fff]"
-_SPACE_AFTER_HAN = re.compile(rf"(?<={_HAN})\s+")
-_SEVERAL_IN_A_CELL = re.compile(rf"\n|(?<={_HAN})[、,;|]\s*(?={_HAN})")
-_LEFT_INSIDE = re.compile(rf"(?<={_HAN})[\s:：=|/／]|^['‘“「\[【(（](?=.*['’”」\]】)）]$)")
-_SAY_SO = "if it is right as it stands, add the first line entry,category"
+_IN_A_CELL = re.compile(rf"\n|(?<={_HAN})[、|]\s*(?={_HAN})")
+_ON_ONE_LINE = re.compile(rf"\s*\|\s*|(?<={_HAN})[/／]|(?<={_HAN})\s+(?={_HAN})")
+_LEFT_INSIDE = re.compile(rf"(?<={_HAN})[:：=|/／]|^['‘“「\[【(（](?=.*['’”」\]】)）]$)|^\d+[.．]\s|^[-*•]\s")
+_CATEGORY_ENDINGS = ("类", "类词", "类词汇")
+_ODD_LINES = 0.1  # the most, as a share of the list
+_LITERAL = "--literal-lexicon takes each line as it stands"
+
+
+def as_they_stand(rows: list[Row]) -> list[Listed]:
+    return [(number, cells[0], "".join(cells[1:2])) for number, cells in rows if cells != ["entry", "category"]]
 
 
 def entries_in(rows: list[Row], name: str, is_table: bool, has_columns: bool) -> list[Listed]:
     """`is_table` is for a CSV, TSV or Excel file. With `has_columns`, a second cell was surely meant as a column."""
     if (listed := _under_a_header(rows, name, is_table)) is not None:
         return listed
-    if (listed := _a_column_for_each_category(rows)) is not None:
+    if listed := _all_on_one_line(rows) or _a_column_for_each_category(rows):
+        first = [entry for number, entry, _ in listed if number == listed[0][0]]
+        _tell_of_cut(name, listed[0][0], dict(rows)[listed[0][0]], first)
         return listed
-    rows = _without_tags_after_a_space(_without_numbering(rows, name))
-    if len(rows) == 1 and len(cells := _cells_of_one_line(rows[0][1])) > 2:
-        # The paper's authors put their whole list on one line.
-        return [(rows[0][0], cell, "") for cell in cells if cell]
-    for number, cells in rows:
-        if len(cells) > 2 or not cells[0]:
-            raise GcsaError(
-                f"{name}, line {number}: expected an entry and at most one category, found {reprlib.repr(cells)}; "
+    if len(rows) > 2 and len(head := rows[0][1]) > 1 and head[0] and _NUMBER_HEAD.fullmatch(head[0]):
+        rows = _cut(rows[1:], name, _ids)
+    for layout in (_numbering, _bullets, _jieba_dictionary, _tags_after_a_space):
+        rows = _cut(rows, name, layout)
+    odd = [(number, cells) for number, cells in rows if len(cells) > 2 or not cells[0]]
+    _set_aside(odd, len(rows), name, "expected an entry and at most one category")
+    listed = [(number, cells[0], "".join(cells[1:])) for number, cells in rows if len(cells) <= 2 and cells[0]]
+    _voice_doubts(listed, name)
+    return listed if has_columns else _with_second_entries(listed, name)
+
+
+def _tell_of_cut(name: str, number: int, before: list[str], after: list[str]) -> None:
+    read = ", ".join(map(repr, after[:3])) + ", …" * (len(after) > 3)
+    log.warning(
+        "%s, line %d: %r is read as %s, and others alike; %s", name, number, ",".join(before)[:60], read, _LITERAL
+    )
+
+
+def _set_aside(odd: list[Row], lines: int, name: str, why: str) -> None:
+    """A few odd lines are left out. With more, the list has some layout that we do not know."""
+    if odd:
+        fault = f"{name}, line {odd[0][0]}: {why}, but found {reprlib.repr(odd[0][1])}"
+        if len(odd) > _ODD_LINES * lines:
+            advice = (
                 "put each entry on a line of its own, or add a first line that names the columns entry and category"
             )
-    listed = [(number, cells[0], "".join(cells[1:])) for number, cells in rows]
-    if doubt := _doubt(listed, has_columns):
-        raise GcsaError(f"{name}, line {doubt[0]}: {doubt[1]}")
-    return listed
+            raise GcsaError(f"{fault}; {advice}; or {_LITERAL}")
+        log.warning("%s. Such lines are left out: %d; %s", fault, len(odd), _LITERAL)
 
 
 def _under_a_header(rows: list[Row], name: str, is_table: bool) -> list[Listed] | None:
@@ -63,103 +92,155 @@ def _under_a_header(rows: list[Row], name: str, is_table: bool) -> list[Listed] 
             if header[:2] != ["entry", "score"]:  # as `gcsa suggest` writes it
                 log.info("%s, line %d: %r is taken as a header", name, number, header[entry[0]])
         if entry:
-            # Tables may stand side by side, each under the same headings.
-            entry = [column for column in entry if header[column] == header[entry[0]]]
+            # Beside a column of words, 违规内容 holds examples. Tables may stand side by side, under the same headings.
+            heading = min((header[column] for column in entry), key=lambda head: head.endswith("内容"))
+            entry = [column for column in entry if header[column] == heading]
             kinds = category if len(category) == len(entry) else category[:1] * len(entry) or [-1] * len(entry)
-            columns = list(zip(entry, kinds, strict=True))
-            return [item for row in rows[place + 1 :] for item in _in_columns(row, header, columns, name)]
+            for above, title in rows[:place]:
+                if len(title) >= len(header):
+                    log.warning(
+                        "%s, line %d: %r stands above the header, and is left out", name, above, ",".join(title)
+                    )
+            body = [row for row in rows[place + 1 :] if row[1] != header or len(header) == 1]
+            return list(_in_columns(body, header, list(zip(entry, kinds, strict=True)), name))
     return None
 
 
-def _in_columns(row: Row, header: list[str], columns: list[tuple[int, int]], name: str) -> Iterator[Listed]:
-    number, cells = row[0], dict(enumerate(row[1]))
-    if len(cells) > len(header) and columns[-1][0] == len(header) - 1:
-        raise GcsaError(f"{name}, line {number}: more cells than headings; put each entry on a line of its own")
-    for word, kind in ((cells.get(entry, ""), cells.get(category, "")) for entry, category in columns):
-        if kind and not word and len(columns) == 1:
-            raise GcsaError(f"{name}, line {number}: expected an entry beside the category {kind!r}")
-        # Under entry,category, which a model folder has too, a cell is taken just as it stands.
-        words = [word] if header == ["entry", "category"] else _SEVERAL_IN_A_CELL.split(word)
-        yield from ((number, word, kind) for word in words if word)
-
-
-def _a_column_for_each_category(rows: list[Row]) -> list[Listed] | None:
-    heads = rows[0][1] if len(rows) > 1 else []
-    if len(heads) < 2 or not all(head.endswith(("类", "类词", "类词汇")) for head in heads):
-        return None
-    if any(len(cells) > len(heads) for _, cells in rows):
-        return None
-    return [(n, cells[c], head) for c, head in enumerate(heads) for n, cells in rows[1:] if any(cells[c : c + 1])]
-
-
-def _without_numbering(rows: list[Row], name: str) -> list[Row]:
-    """Numbers or bullets before the entries, in a cell of their own or not. One heading may stand above them."""
-    for body in (rows, rows[1:]):
-        if len(body) < 2:
+def _in_columns(rows: list[Row], header: list[str], columns: list[tuple[int, int]], name: str) -> Iterator[Listed]:
+    odd, is_told = [], False
+    for number, row in rows:
+        cells = dict(enumerate(row))
+        pairs = [(cells.get(entry, ""), cells.get(category, "")) for entry, category in columns]
+        spills_over = len(row) > len(header) and columns[-1][0] == len(header) - 1
+        if spills_over or (len(pairs) == 1 and pairs[0][1] and not pairs[0][0]):
+            odd.append((number, row))
             continue
-        if all(len(cells) > 1 and not cells[0].strip("一二三四五六七八九十") and cells[0] for _, cells in body):
-            return [(number, cells[1:]) for number, cells in body]
-        if all(cells[0].isdecimal() and len(cells) > 1 for _, cells in body):
-            counts_up = all(int(b[0][:18]) == int(a[0][:18]) + 1 for (_, a), (_, b) in pairwise(body))
-            has_number_head = body is not rows and _NUMBER_HEAD.fullmatch(rows[0][1][0])
-            # In 38,insult and 39,insult, the numbers are the entries.
-            if has_number_head or (counts_up and len({cells[1] for _, cells in body}) > len(body) / 2):
-                log.info("%s: the first column is taken as the rows' numbers", name)
-                return [(number, cells[1:]) for number, cells in body]
-    marks = [_LIST_MARK.match(cells[0]) for _, cells in rows]
-    if sum(map(bool, marks)) < max(2, len(rows) / 2 + 0.5):
+        for cell, kind in pairs:
+            # Under entry,category, which a model folder has too, a cell is taken just as it stands.
+            words = [cell] if header == ["entry", "category"] else _IN_A_CELL.split(cell)
+            if len(words) > 1 and not is_told:
+                _tell_of_cut(name, number, [cell], words)
+                is_told = True
+            yield from ((number, word, kind) for word in words if word)
+    _set_aside(odd, len(rows), name, "expected an entry, and no more cells than headings")
+
+
+def _all_on_one_line(rows: list[Row]) -> list[Listed]:
+    """The paper's authors wrote their list so."""
+    if len(rows) != 1:
+        return []
+    [(number, cells)] = rows
+    cells = _ON_ONE_LINE.split(cells[0]) if len(cells) == 1 else cells
+    return [(number, cell, "") for cell in cells if cell] if len(cells) > 2 else []
+
+
+def _a_column_for_each_category(rows: list[Row]) -> list[Listed]:
+    """In 败类,辱骂类 the first cell is an entry, which shows where the lines below have categories too."""
+    heads, body = rows[0][1] if rows else [], rows[1:]
+    seconds = [cells[1] for _, cells in body if len(cells) > 1]
+    if len(heads) < 2 or not all(head.endswith(_CATEGORY_ENDINGS) for head in heads):
+        return []
+    if 2 * sum(cell.endswith(_CATEGORY_ENDINGS) for cell in seconds) >= len(seconds):
+        return []
+    if any(len(cells) > len(heads) for _, cells in body):
+        return []
+    return [(n, cells[c], head) for c, head in enumerate(heads) for n, cells in body if any(cells[c : c + 1])]
+
+
+def _cut(rows: list[Row], name: str, layout: Callable[[list[Row]], Cut]) -> list[Row]:
+    cut = layout(rows) if len(rows) > 1 else {}
+    odd = [number for number, _ in rows if number not in cut]
+    if len(odd) > _ODD_LINES * len(rows) or not cut:
+        if len(cut) > max(1, len(odd)):
+            log.warning(
+                "%s, line %d: it has not the layout of most lines, so all are taken as they stand", name, odd[0]
+            )
         return rows
-    log.info("%s: the numbers or bullets before its entries are left out", name)
-    return [
-        (n, [cells[0][mark.end() if mark else 0 :], *cells[1:]]) for (n, cells), mark in zip(rows, marks, strict=True)
-    ]
+    if odd:
+        log.warning("%s, line %d: it has not the layout of the others, and is taken as it stands", name, odd[0])
+    number, cells = next((number, cells) for number, cells in rows if cut.get(number, cells) != cells)
+    _tell_of_cut(name, number, cells, cut[number][:1])
+    return [(number, cut.get(number, cells)) for number, cells in rows]
 
 
-def _without_tags_after_a_space(rows: list[Row]) -> list[Row]:
-    """A space may also be part of a phrase. So what follows must look like tags: counts, lists, or words that recur."""
-    spaced = [(number, cells) for number, cells in rows if _SPACE_AFTER_HAN.search(cells[0])]
-    split = [(number, _SPACE_AFTER_HAN.split(",".join(cells), maxsplit=1)) for number, cells in spaced]
-    tagged = [(number, parts[0], parts[1]) for number, parts in split if len(parts) == 2 and "," not in parts[0]]
-    if len(tagged) < 2 or 2 * len(tagged) <= len(rows):
-        return rows
-    tags = [tag for _, _, tag in tagged]
-    if all(re.fullmatch(r"\d+(\.\d+)?(\s+[a-z]+)?|[a-z]{1,2}", tag) for tag in tags):  # as in a jieba dictionary
-        return [(number, cells[0].split()[:1] if len(cells) == 1 else cells) for number, cells in rows]
-    if 0 < sum("," in tag for tag in tags) < len(tags) or 3 * len(set(tags)) <= 2 * len(tags):
-        categories = {number: [entry, tag] for number, entry, tag in tagged}
-        return [(number, categories.get(number, cells)) for number, cells in rows]
-    return rows
+def _ids(rows: list[Row]) -> Cut:
+    """Under a heading such as 编号."""
+    return {number: cells[1:] for number, cells in rows if len(cells) > 1 and cells[0].isdecimal()}
 
 
-def _cells_of_one_line(cells: list[str]) -> list[str]:
-    return re.split(rf"\s*\|\s*|(?<={_HAN})[/／]|(?<={_HAN})\s+|\s+(?={_HAN})", cells[0]) if len(cells) == 1 else cells
+def _numbering(rows: list[Row]) -> Cut:
+    """Numbers that count the lines, before entries that differ. In 38,insult and 39,insult, they are the entries."""
+    cut, counts = {}, []
+    for number, (first, *others) in rows:
+        if (found := _NUMBER.match(first)) and (cells := [*filter(None, [first[found.end() :]]), *others]):
+            cut[number] = cells
+            counts.append(_value_of(found[1] or found[2]))
+    # A list may have lost a line, or start again under a new heading.
+    steps = [after == before + 1 or after == 1 for before, after in pairwise(counts)]
+    from_one = counts[:1] in ([0], [1]) and 2 * sum(steps) >= len(steps)
+    counts_up = from_one or (all(steps) and not all(cells[0].isascii() for cells in cut.values()))  # 888.com, 889.cc
+    return cut if counts_up and 2 * len({cells[0] for cells in cut.values()}) > len(cut) else {}
 
 
-def _doubt(listed: list[Listed], has_columns: bool) -> tuple[int, str] | None:
-    """The line and the reason, if this reading is unlikely to be what the list's author meant."""
+def _value_of(numeral: str) -> float:
+    if numeral.isdecimal():
+        return int(numeral)
+    tens, ten, units = numeral.partition("十")
+    return unicodedata.numeric((tens or "一")[0]) * (10 if ten else 1) + unicodedata.numeric((units or "0")[0])
+
+
+def _bullets(rows: list[Row]) -> Cut:
+    return {n: [cells[0][found.end() :], *cells[1:]] for n, cells in rows if (found := _BULLET.match(cells[0]))}
+
+
+def _jieba_dictionary(rows: list[Row]) -> Cut:
+    """A word, its count and its part of speech. The last two may be left out, but a count alone may be an amount."""
+    lines = {number: re.fullmatch(r"(\S+)(\s+\d+)?(\s+[a-z]{1,3})?", ",".join(cells)) for number, cells in rows}
+    fitting = {number: found for number, found in lines.items() if found and "," not in found[1]}
+    counted = [found for found in fitting.values() if found[2]]
+    is_sure = 2 * len(counted) > len(rows) and any(found[3] for found in counted)
+    return {number: [found[1]] for number, found in fitting.items()} if is_sure else {}
+
+
+def _tags_after_a_space(rows: list[Row]) -> Cut:
+    """A space may also be part of a phrase. So the tags must be lists, be named as categories, or recur often."""
+    lines = {number: re.fullmatch(rf"([^\s,]*{_HAN})\s+(\S+)", ",".join(cells)) for number, cells in rows}
+    cut = {number: [found[1], found[2]] for number, found in lines.items() if found}
+    entries, tags = {entry for entry, _ in cut.values()}, [tag for _, tag in cut.values()]
+    are_lists = len(tags) / 3 <= sum("," in tag for tag in tags) < len(tags)
+    recur = 1 < len(set(tags)) <= len(tags) / 4
+    are_tags = are_lists or recur or all(tag.endswith(_CATEGORY_ENDINGS) for tag in tags)
+    return cut if are_tags and len(entries) == len(cut) else {}
+
+
+def _with_second_entries(listed: list[Listed], name: str) -> list[Listed]:
+    """Where hardly any line has a second cell, and those are Chinese words that never recur, they are entries."""
+    seconds = [row for row in listed if row[2]]
+    words = {word for *_, word in seconds if re.search(_HAN, word) and not word.endswith(_CATEGORY_ENDINGS)}
+    if not seconds or len(words) < len(seconds) or 5 * len(seconds) > len(listed):
+        return listed
+    number, *pair = seconds[0]
+    _tell_of_cut(name, number, pair, pair)
+    return [(number, word, "") for number, *pair in listed for word in pair if word]
+
+
+def _voice_doubts(listed: list[Listed], name: str) -> None:
+    """Where this reading may not be what the list's author meant."""
     with_category = [row for row in listed if row[2]]
     entries, categories = {row[1] for row in with_category}, {row[2] for row in with_category}
-    never_recur = len(categories) == len(with_category)
-    if len(listed) == len(with_category) >= 3:
-        if 3 * len(entries) <= 2 * len(categories):
-            return listed[0][0], (
-                "the first column repeats, as categories do; "
-                "add a first line that names the columns, category,entry or entry,category"
-            )
-        are_ids = all(re.fullmatch(r"[A-Za-z]{0,3}\d[\d\-/:. ]*", entry) for _, entry, _ in listed[1:])
-        if never_recur and are_ids and not "".join(categories).isascii():
-            advice = f"if they are ids, add the first line id,entry, and {_SAY_SO}"
-            return listed[0][0], f"the entries would all be numbers or dates; {advice}"
-    is_rare = 2 * len(with_category) < len(listed) and not has_columns
-    if with_category and never_recur and (is_rare or len(with_category) >= 8):
+    if len(listed) == len(with_category) >= 3 and 3 * len(entries) <= 2 * len(categories):
+        advice = "add a first line that names the columns, category,entry or entry,category"
+        raise GcsaError(f"{name}, line {listed[0][0]}: the first column repeats, as categories do; {advice}")
+    advice = "if the list is right, add the first line entry,category"
+    are_ids = len(listed) > 2 and not any(re.search(_HAN, entry) for _, entry, _ in listed[1:])
+    never_recur = len(categories) == len(listed) and re.search(_HAN, "".join(categories))
+    if never_recur and (are_ids or len(listed) >= 8):
         number, _, category = with_category[0]
-        advice = f"give it a line of its own, or {_SAY_SO}"
-        return number, f"{category!r} would be a category, but looks like an entry; {advice}"
-    marks = [(number, found[0]) for number, entry, _ in listed if (found := _LEFT_INSIDE.search(entry))]
-    if len(marks) >= 2 and 2 * len(marks) > len(listed):
-        mark = Counter(mark for _, mark in marks).most_common(1)[0][0]
-        return marks[0][0], (
-            f"most entries would hold {mark!r}, and so would seldom match; "
-            f"write each alone on its line, with any category after a tab, or {_SAY_SO}"
+        log.warning(
+            "%s, line %d: %r is taken as a category, but looks like an entry; %s", name, number, category, advice
         )
-    return None
+    marks = [(number, entry) for number, entry, _ in listed if _LEFT_INSIDE.search(entry)]
+    if len(marks) >= 2 and 2 * len(marks) > len(listed):
+        log.warning(
+            "%s, line %d: most entries hold marks, as %r does, and may seldom match; %s", name, *marks[0], advice
+        )

@@ -3,19 +3,19 @@
 import codecs
 import csv
 import json
+import pickle
 import re
 import shutil
 from collections import Counter
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
-from itertools import chain
-from pathlib import Path
+from itertools import chain, islice
 from tempfile import TemporaryFile
 from typing import Any, BinaryIO
 
-from gcsa_lite.errors import GcsaError
-from gcsa_lite.files.tables import REVIEW_COLUMNS, TextRow, guarded
-from gcsa_lite.files.texts import stream_rows
+from gcsa_lite.errors import MAX_EXCEL_CHARACTERS, MAX_EXCEL_ROWS, GcsaError
+from gcsa_lite.files.tables import REVIEW_COLUMNS, BadRows, TextRow, guarded
+from gcsa_lite.files.workbooks import workbook_of
 from gcsa_lite.resources import template
 from gcsa_lite.text.spans import Detection, Judgement
 
@@ -25,8 +25,6 @@ Results = Iterable[Sequence[tuple[TextRow, Judgement]]]
 _CONTROLS = re.compile("[\x00-\x08\x0a-\x1f\x7f-\x9f\u2028\u2029]")
 # Obeyed, these would show a text and its notes in another order than they have.
 _DIRECTION_MARKS = re.compile("[\u061c\u200e\u200f\u202a-\u202e\u2066-\u2069]")
-_EXCEL_ROWS, _EXCEL_CHARACTERS = 1_048_576, 32_767
-_NOT_IN_XML = re.compile("[\x00-\x08\x0b-\x1f\ud800-\udfff\ufffe\uffff]|_(?=x[0-9A-Fa-f]{4}_)")
 
 Cell = str | float
 
@@ -48,7 +46,7 @@ def write_masked(results: Results, out: BinaryIO) -> None:
         write_lines((on_one_line("".join(plain + "*" * len(span or "") for plain, span in text)) for text in cut), out)
 
 
-def write_page(results: Results, out: BinaryIO, made_by: str) -> None:
+def write_page(results: Results, out: BinaryIO, made_by: str, bad_rows: BadRows) -> None:
     """The page opens with its counts, so its rows wait on disk. After an error, it says that it was cut short."""
     page, counts, failure = template("report.html").module, Counter[str](), None
     with TemporaryFile() as rows:
@@ -63,7 +61,7 @@ def write_page(results: Results, out: BinaryIO, made_by: str) -> None:
             failure = str(error) or "it was interrupted"
             raise
         finally:
-            write_lines([page.top(counts, made_by, failure)], out)
+            write_lines([page.top(counts, made_by, failure, bad_rows.count)], out)
             rows.seek(0)
             shutil.copyfileobj(rows, out)
             write_lines([page.end], out)
@@ -111,36 +109,31 @@ def write_csv(
 
 
 def write_excel_sheet(results: Results, out: BinaryIO) -> None:
-    from openpyxl import Workbook
-    from openpyxl.utils import get_column_letter
-
     with _table(results) as rows:
-        book, header = Workbook(write_only=True), next(rows)
-        sheet = book.create_sheet("review")
-        sheet.freeze_panes = "A2"
-        first = next(rows, [])
-        for number, (name, cell) in enumerate(zip(header, first, strict=False), start=1):
-            is_wide = name == REVIEW_COLUMNS[0] or not str(cell).isascii()
-            sheet.column_dimensions[get_column_letter(number)].width = 45 if is_wide else 14
-        try:
-            for number, row in enumerate(chain([header, first], rows), start=1):
-                if number > _EXCEL_ROWS or any(len(str(cell)) > _EXCEL_CHARACTERS for cell in row):
-                    limit = f"{_EXCEL_ROWS:,} rows, and {_EXCEL_CHARACTERS:,} characters a cell"
-                    raise GcsaError(f"row {number} does not fit Excel's limits of {limit}; use --format csv")
-                sheet.append([_excel_cell(sheet, cell) for cell in row])
-        finally:
-            sheet.close()
-        book.save(out)
+        top = list(islice(rows, 2))
+        is_wide = [
+            name == REVIEW_COLUMNS[0] or not str(cell).isascii() for name, cell in zip(top[0], top[-1], strict=True)
+        ]
+        out.write(workbook_of("review", chain(top, rows), [45 if wide else 14 for wide in is_wide]))
+    out.flush()
 
 
-def _excel_cell(sheet: Any, value: Cell) -> Any:
-    from openpyxl.cell import WriteOnlyCell
-
-    if not isinstance(value, str) or not value:
-        return None if value == "" else value
-    cell = WriteOnlyCell(sheet, _NOT_IN_XML.sub(lambda found: f"_x{ord(found[0]):04X}_", value))
-    cell.data_type, cell.number_format = "s", "@"  # else a text that begins with = would be a formula
-    return cell
+def fitting_excel(batches: Iterable[list[TextRow]]) -> Iterator[list[TextRow]]:
+    """The same, once all are known to fit. They wait on disk, so that a refusal comes before any text is searched."""
+    with TemporaryFile() as waiting:
+        count, last_row = 0, 1
+        for batch in batches:
+            for row in batch:
+                last_row += 1
+                if last_row > MAX_EXCEL_ROWS or any(
+                    len(str(cell)) > MAX_EXCEL_CHARACTERS for cell in row.cells.values()
+                ):
+                    limit = f"{MAX_EXCEL_ROWS:,} rows, and {MAX_EXCEL_CHARACTERS:,} characters a cell"
+                    raise GcsaError(f"{row.place} does not fit Excel's limits of {limit}; write a .csv file")
+            pickle.dump(batch, waiting)
+            count += 1
+        waiting.seek(0)
+        yield from (pickle.load(waiting) for _ in range(count))
 
 
 @contextmanager
@@ -168,28 +161,11 @@ def _cells(own: Mapping[str, Any], judgement: Judgement) -> dict[str, Cell]:
         is_nested = isinstance(value, list | dict)
         cells[name] = json.dumps(value, ensure_ascii=False, default=float) if is_nested else _text(value)
     words = dict.fromkeys(f"{span.text} (guess)" if span.is_guess else span.text for span in judgement.spans)
-    return cells | {"flagged_words": "; ".join(words), "score": round(judgement.score, 4)}
+    return cells | {"flagged_words": "; ".join(words)[:MAX_EXCEL_CHARACTERS], "score": round(judgement.score, 4)}
 
 
 def _text(value: object) -> str:
     return "" if value is None else str(value)
-
-
-def is_unfilled_sheet(path: Path) -> bool:
-    """Whether it is a review sheet that still ends in our columns. Any other table may hold someone's work."""
-    try:
-        row = next(chain.from_iterable(stream_rows(path, "score")), None)
-    except GcsaError:
-        return False
-    return (row is None or tuple(row.cells)[-len(REVIEW_COLUMNS) :] == REVIEW_COLUMNS) and not holds_labels(path)
-
-
-def holds_labels(path: Path) -> bool:
-    """Whether someone's work would be lost if this file were replaced."""
-    try:
-        return any(row.document.text.strip() for batch in stream_rows(path, "label") for row in batch)
-    except GcsaError:
-        return False
 
 
 WRITERS = {"jsonl": write_jsonl, "mask": write_masked, "csv": write_csv_sheet, "xlsx": write_excel_sheet}

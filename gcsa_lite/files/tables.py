@@ -2,24 +2,21 @@
 
 import csv
 import re
-import warnings
 from collections import deque
 from collections.abc import Iterator, Mapping
-from contextlib import closing
 from itertools import islice, zip_longest
 from pathlib import Path
 from typing import Any, NamedTuple
 
 from gcsa_lite.charsets import Lines
-from gcsa_lite.errors import MAX_TEXT_CHARACTERS, GcsaError, check_text, explained, first_line, log
+from gcsa_lite.errors import MAX_TEXT_CHARACTERS, GcsaError, check_text, log
+from gcsa_lite.files.workbooks import WORKBOOK_SUFFIXES, Row, sheets
 from gcsa_lite.text.spans import Document
 
-WORKBOOK_SUFFIXES = (".xlsx", ".xlsm")
 # What a review sheet adds to the user's own columns.
 REVIEW_COLUMNS = ("flagged_words", "score", "label")
 _FORMULA = re.compile(r"(?![+-]?\d+(\.\d+)?\Z)'*\s*[=+\-@＝＋－＠\t\r]")
 
-Row = tuple[int, list[str]]
 # One way to read a row: the options for `csv.reader`, and the cells that they give.
 Reading = tuple[dict[str, Any], list[str]]
 TABLE_SUFFIXES = (".csv", ".tsv")
@@ -67,45 +64,6 @@ def unguarded(cell: str) -> str:
     return cell[1:] if cell.startswith("'") and _FORMULA.match(cell[1:]) else cell
 
 
-def sheets(path: Path) -> Iterator[tuple[str, Iterator[Row]]]:
-    """Each sheet's name, and its rows that are not blank, with their numbers."""
-    with closing(_open(path, data_only=True)) as values, closing(_open(path, data_only=False)) as formulas:
-        for sheet in values.worksheets:
-            yield sheet.title, _sheet_rows(sheet, formulas[sheet.title], path)
-
-
-def _open(path: Path, data_only: bool) -> Any:
-    from openpyxl import load_workbook
-
-    try:
-        with warnings.catch_warnings():
-            warnings.simplefilter("ignore")  # of styles and other things that are not read
-            return load_workbook(path, read_only=True, data_only=data_only)
-    except OSError as error:
-        raise GcsaError(f"cannot read {path}: {error.strerror or error}") from error
-    except Exception as error:  # a damaged file raises whatever it happens to cause
-        raise GcsaError(f"{path} is no Excel workbook, or has a password: {first_line(error)}") from error
-
-
-def _sheet_rows(values: Any, formulas: Any, path: Path) -> Iterator[Row]:
-    """A formula that Excel never computed has no value. It is then a text that happens to begin with =."""
-    for sheet in (values, formulas):
-        sheet.reset_dimensions()  # some programs write a wrong size, which would hide rows
-    with explained(f"{path} is damaged, in the sheet {values.title}", Exception):
-        for number, row in enumerate(zip(values.values, formulas.values, strict=True), start=1):
-            cells = [_text(formula if value is None else value) for value, formula in zip(*row, strict=True)]
-            if "".join(cells).strip():
-                yield number, cells
-
-
-def _text(value: object) -> str:
-    from openpyxl.utils.escape import unescape
-
-    if isinstance(value, float) and value.is_integer():
-        value = int(value)
-    return "" if value is None else unescape(str(value)).replace("\r\n", "\n")
-
-
 def cells_of(line: str, delimiter: str) -> list[str]:
     """For a line that stands alone, such as a header or a line of a word list."""
     return next(csv.reader([line], delimiter=delimiter, skipinitialspace=True))
@@ -127,7 +85,13 @@ def table_texts(lines: Lines, column: str, bad_rows: BadRows) -> Iterator[TextRo
         # A review sheet in CSV has an apostrophe before whatever a spreadsheet would run.
         restore: Any = unguarded if set(REVIEW_COLUMNS) <= set(header) and not is_workbook else str
         header, text_at = [*map(restore, header)], [name.lower() for name in header].index(column)
-        for number, (line, row) in enumerate(rows if is_workbook else _csv_rows(lines, dialect, bad_rows), start=1):
+        headings, number = sorted(map(_heading, header)), 0
+        for line, row in rows if is_workbook else _csv_rows(lines, dialect, bad_rows):
+            # Tables that were joined end to end have a header each, perhaps in another order.
+            if column in map(_heading, row) and sorted(map(_heading, row)) == headings and len(row) > 1:
+                header, text_at = [cell.strip() for cell in row], [*map(_heading, row)].index(column)
+                continue
+            number += 1
             place = f"{path}, {'row' if is_workbook else 'line'} {line}"
             try:
                 if not is_workbook and (len(row) <= text_at or any(row[len(header) :])):
@@ -156,17 +120,32 @@ def _readings(lines: Lines) -> Iterator[list[Reading]]:
 
 
 def _find_header(rows: Iterator[list[Reading]], column: str, path: Path) -> tuple[dict[str, Any] | None, list[str]]:
-    """The first reading that names the column, under narrower titles only. Failing that, None and the first row."""
+    """The first reading that names the column. Failing that, None and the first row."""
     above: list[list[Reading]] = []
     for readings in islice(rows, ROWS_ABOVE_HEADER + 1):
         for number, (dialect, cells) in enumerate(readings):
-            names, titles = [cell.strip().lower() for cell in cells], [row[number][1] for row in above]
-            if column in names and all(_filled(title) < max(2, _filled(names)) for title in titles):
+            names, titles = [*map(_heading, cells)], [row[number][1] for row in above]
+            if column in names and (len(names) > 1 or all(_filled(title) < 2 for title in titles)):
+                _check_titles(titles, names, column, path)
                 if names.count(column) > 1:
                     raise GcsaError(f"{path} has two columns called {column!r}; rename one, and choose with --column")
                 return dialect, [cell.strip() for cell in cells]
         above.append(readings)
     return None, above[0][0][1] if above else []
+
+
+def _heading(cell: str) -> str:
+    return cell.strip().lower()
+
+
+def _check_titles(titles: list[list[str]], names: list[str], column: str, path: Path) -> None:
+    """Sorting a table with its header puts rows above it. They must not be dropped as titles."""
+    for title in (title for title in titles if _filled(title) > 1):
+        filled = {name for name, cell in zip(names, title, strict=False) if cell.strip()}
+        if _filled(title) >= _filled(names) or (column in filled and not filled.isdisjoint(REVIEW_COLUMNS)):
+            advice = "move the header above all the rows, or name the column with --column"
+            raise GcsaError(f"{path} has no column {column!r} at its top, where {','.join(title)[:60]!r} is; {advice}")
+        log.warning("%s: %r stands above the header, and is left out", path, ",".join(title)[:60])
 
 
 def _filled(cells: list[str]) -> int:

@@ -3,16 +3,20 @@
 import json
 import os
 import re
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Callable, Iterable, Iterator, Mapping
 from dataclasses import replace
 from decimal import Decimal
+from functools import partial
 from itertools import chain
 from pathlib import Path
+from tempfile import TemporaryDirectory
 from typing import Any, NamedTuple
 
 from gcsa_lite.charsets import Lines
 from gcsa_lite.errors import MAX_TEXT_CHARACTERS, GcsaError, check_text, first_line, log
 from gcsa_lite.files import tables
+from gcsa_lite.files.archives import unzipped
+from gcsa_lite.outputs import is_our_output
 from gcsa_lite.progress import batches_of
 from gcsa_lite.text.spans import Document
 
@@ -37,8 +41,9 @@ def stream_rows(
     bad_rows = bad_rows or tables.BadRows()
     if not isinstance(data, str | Path):
         return batches_of(_python_rows(data, column or "text"), _size, _BATCH)
-    if (path := Path(data)).is_dir():
-        return batches_of(_folder_texts(path, column, encoding, bad_rows), _size, _BATCH)
+    if is_folder(path := Path(data)):
+        read = partial(file_rows, column=column, bad_rows=bad_rows)
+        return batches_of(folder_rows(path, encoding, bad_rows, read), _size, _BATCH)
     lines = Lines(path, encoding, _FLAG, strict=not bad_rows.skip)
     rows = file_rows(lines, column, bad_rows)
     return batches_of(rows, lambda row: _BATCH if lines.at_block_end else _size(row), _BATCH)
@@ -89,30 +94,44 @@ def file_rows(lines: Lines, column: str | None, bad_rows: tables.BadRows) -> Ite
                 bad_rows.meet(error)
 
 
-def _folder_texts(
-    folder: Path, column: str | None, encoding: str | None, bad_rows: tables.BadRows
+def is_folder(path: Path) -> bool:
+    return path.is_dir() or path.suffix.lower() == ".zip"
+
+
+def folder_rows(
+    folder: Path, encoding: str | None, bad_rows: tables.BadRows, read: Callable[[Lines], Iterable[tables.TextRow]]
 ) -> Iterator[tables.TextRow]:
     """A .txt file is one text, as in a corpus of articles. Ids begin with the file's path inside the folder."""
-    read = skipped = 0
-    for path in _visible_files(folder):
-        # A file's name need not be valid Unicode, but the output must be.
-        name = os.fsencode(path.relative_to(folder).as_posix()).decode(errors="backslashreplace")
+    used = skipped = 0
+    for name, path in _files_in(folder):
         if path.suffix.lower() == ".txt":
             try:
                 yield tables.plain_row(Document(name, _whole_text(Lines(path, encoding, _FLAG))), str(path))
             except GcsaError as error:
                 bad_rows.meet(error)
         elif path.suffix.lower() in (*tables.TABLE_SUFFIXES, *JSON_SUFFIXES, *tables.WORKBOOK_SUFFIXES):
-            for row in file_rows(Lines(path, encoding, _FLAG, strict=not bad_rows.skip), column, bad_rows):
+            for row in read(Lines(path, encoding, _FLAG, strict=not bad_rows.skip)):
                 yield row._replace(document=replace(row.document, id=f"{name}:{row.document.id}"))
         else:
             skipped += 1
             continue
-        read += 1
-    if not read:
+        used += 1
+    if not used:
         raise GcsaError(f"{folder} holds no {_KINDS} file")
     if skipped:
         log.warning("%s: files skipped, as they are not %s: %d", folder, _KINDS, skipped)
+
+
+def _files_in(folder: Path) -> Iterator[tuple[str, Path]]:
+    with TemporaryDirectory() as scratch:
+        if not folder.is_dir():
+            folder = unzipped(folder, Path(scratch, folder.name))
+        for path in _visible_files(folder):
+            if is_our_output(path):
+                log.info("%s is left out, as gcsa wrote it", path)
+            else:
+                # A file's name need not be valid Unicode, but the output must be.
+                yield os.fsencode(path.relative_to(folder).as_posix()).decode(errors="backslashreplace"), path
 
 
 def _visible_files(folder: Path) -> Iterator[Path]:
@@ -184,12 +203,19 @@ def _items(lines: Lines) -> Iterator[tuple[int, str, Any]]:
         raise GcsaError(f"{lines.path}, item {number + 1}: not valid JSON; {advice}") from error
 
 
+def value_at(fields: Mapping[str, Any], name: str) -> Any:
+    """A point in the name leads into an object. What is missing is `...`."""
+    value, (outer, _, inner) = fields.get(name, fields.get(name.lower(), ...)), name.partition(".")
+    if value is ... and inner and isinstance(nested := value_at(fields, outer), Mapping):
+        return value_at(tables.by_lower_case(nested), inner)
+    return value
+
+
 def document_of(record: Record, field: str) -> Document:
     """A number is a text too, and null is an empty one."""
-    fields, id_ = record.fields, record.fields.get("id")
-    text = fields.get(field, fields.get(field.lower(), ...))
+    id_, text = record.fields.get("id"), value_at(record.fields, field)
     if type(text) not in (str, int, Decimal, type(None)):
-        advice = "; name another field with --column" if text is ... else ""
+        advice = "; name the text's field with --column, or a nested one as in --column content.message"
         raise GcsaError(f'{record.place}: "{field}" is missing, or is not a string{advice}')
     if not isinstance(id_, str | int | None):
         id_ = json.loads(json.dumps(id_, default=float))

@@ -11,8 +11,10 @@ from typing import Any
 
 from gcsa_lite.charsets import Lines
 from gcsa_lite.errors import MAX_ENTRIES, GcsaError, explained, log
-from gcsa_lite.files.list_layouts import CATEGORY_HEAD, ENTRY_HEAD, entries_in
-from gcsa_lite.files.tables import ROWS_ABOVE_HEADER, TABLE_SUFFIXES, WORKBOOK_SUFFIXES, Row, cells_of, sheets
+from gcsa_lite.files.list_layouts import CATEGORY_HEAD, ENTRY_HEAD, as_they_stand, entries_in
+from gcsa_lite.files.tables import ROWS_ABOVE_HEADER, TABLE_SUFFIXES, cells_of
+from gcsa_lite.files.texts import JSON_SUFFIXES
+from gcsa_lite.files.workbooks import WORKBOOK_SUFFIXES, Row, sheets
 from gcsa_lite.resources import BUNDLED_DATA
 from gcsa_lite.text.words import Entries, Lexicon, make_lexicon, tidy_entries
 
@@ -22,9 +24,12 @@ _ALLOWED = re.compile("白名单|(white|allow)[ _-]?list|allow(ed)?", re.IGNOREC
 _QUOTED_CELL = re.compile(rf'(?:^|(?<=[{_DELIMITERS}])) *"(?:[^"]|"")*+(")?')
 
 
-def read_lexicon(path: str | Path, encoding: str | None = None) -> Lexicon:
-    """One entry a line, optionally with a tab or comma and a category. Or JSON, or an Excel workbook."""
-    if not (lexicon := read_entries(Path(path), encoding)):
+def read_lexicon(path: str | Path, encoding: str | None = None, *, literal: bool = False) -> Lexicon:
+    """One entry a line, optionally with a tab or comma and a category. Or JSON, or an Excel workbook.
+
+    With `literal`, no layout is looked for: a line is an entry, and only a tab begins its category.
+    """
+    if not (lexicon := read_entries(Path(path), encoding, literal)):
         raise GcsaError(f"the lexicon {path} is empty")
     return lexicon
 
@@ -33,16 +38,16 @@ def as_lexicon(lexicon: str | Path | Entries) -> Lexicon:
     return read_lexicon(lexicon) if isinstance(lexicon, str | Path) else make_lexicon(lexicon)
 
 
-def read_entries(path: Path, encoding: str | None = None) -> Lexicon:
+def read_entries(path: Path, encoding: str | None = None, literal: bool = False) -> Lexicon:
     """As `read_lexicon`, but the file may be empty, as an allow-list often is."""
     lexicon: Lexicon = {}
-    for entry, category in _pairs(path, encoding):
+    for entry, category in _pairs(path, encoding, literal):
         lexicon[entry] = lexicon.get(entry) or category or None
     with explained(f"{path}", GcsaError):
         return tidy_entries(lexicon)
 
 
-def _pairs(path: Path, encoding: str | None) -> Iterator[tuple[str, str]]:
+def _pairs(path: Path, encoding: str | None, literal: bool) -> Iterator[tuple[str, str]]:
     suffix, lines = path.suffix.lower(), Lines(path, encoding, "--lexicon-encoding")
     if suffix in WORKBOOK_SUFFIXES:
         tables = {title: _at_most_the_limit(cells, path) for title, cells in sheets(path)}
@@ -52,8 +57,11 @@ def _pairs(path: Path, encoding: str | None) -> Iterator[tuple[str, str]]:
                 log.info("%s: the sheet %s is taken as notes, and is left out", path, title)
                 continue
             rows = _from_the_first_column([(number, _trimmed(row)) for number, row in cells])
-            for _, words, category in entries_in(rows, f"{path}, sheet {title}", is_table=True, has_columns=True):
-                yield from ((word, category) for word in words.splitlines())
+            listed = as_they_stand(rows) if literal else entries_in(rows, f"{path}, sheet {title}", True, True)
+            yield from ((word, category) for _, words, category in listed for word in words.splitlines())
+    elif literal and suffix not in JSON_SUFFIXES:
+        rows = [(number, line.strip().split("\t")) for number, line in _at_most_the_limit(lines.numbered(), path)]
+        yield from (row[1:] for row in as_they_stand(rows))
     elif re.match(r"\s*\[\s*'", lines.start()):
         raise GcsaError(f"{path}, line 1: a list in Python's single quotation marks; change them to JSON's double ones")
     elif (

@@ -24,6 +24,8 @@ _CLAUSE_ENDS = frozenset(",;:!?。、…\t\n\v\f\r\x85\u2028\u2029")
 _FULL_STOP = re.compile(r"\.\s")
 # One point in a number, or one apostrophe in a word, belongs there. Several are a disguise.
 _JOINED = re.compile(r"(?<![\d.])\d+(\.)\d+(?!\.?\d)|(?<![a-z'])[a-z]+(')[a-z]+(?!'?[a-z])")
+# A number with commas between its thousands, or three groups of digits or more, as a date has.
+_GROUPED = re.compile(r"(?<!\d)(\d{1,3}(,\d{3})+(?!\d)|\d+([-/.:]\d+){2,})")
 _CONTEXT = 24  # characters
 # A symbol is a number for a folded character. Those that no entry holds share one symbol for each class.
 UNSEEN, BLANK, NOISE = range(3)
@@ -105,6 +107,9 @@ def crosses_a_full_stop(found: str, entry: str) -> bool:
 
 def stands_alone(text: str, start: int, end: int, entry: str) -> bool:
     """Whether a match is whole words and numbers as a reader sees them: not the sb of it's B, nor the 88 of 8.8."""
+    for number in _GROUPED.finditer(text, max(0, start - _CONTEXT), end + _CONTEXT):
+        if number.start() < start < number.end() or number.start() < end < number.end():
+            return False
     before = _visible(text, range(start - 1, -1, -1), _CONTEXT)[::-1]
     found, after = _visible(text, range(start, end), end - start), _visible(text, range(end, len(text)), _CONTEXT)
     context, start, end = before + found + after, len(before), len(before + found)
@@ -162,6 +167,6 @@ class Alphabet:
 
     def _learn(self, point: int) -> None:
         folded = plain_character(chr(point))
-        self.word_kinds[point] = UNSURE if folded in "'." or is_invisible(folded) else word_kind(folded)
+        self.word_kinds[point] = UNSURE if folded in "'.,-/:" or is_invisible(folded) else word_kind(folded)
         otherwise = BLANK if is_blank(folded) else NOISE if is_noise(folded) else self.first_solid
         self._symbols[point] = self._symbol_of.get(folded, otherwise)

@@ -18,7 +18,16 @@ from torch import Tensor
 from transformers import AutoConfig, AutoModel, AutoTokenizer
 
 from gcsa_lite.errors import GcsaError, first_line, warn_once
-from gcsa_lite.resources import DEFAULT_ENCODER, ENCODER, cache_dir, data_dir, is_fetched, replacing, sha256
+from gcsa_lite.resources import (
+    DEFAULT_ENCODER,
+    ENCODER,
+    cache_dir,
+    data_dir,
+    is_fetched,
+    proxy_fault,
+    replacing,
+    sha256,
+)
 
 # The token ids of a window, or the bytes of a text. With the encoder, they are all that vectors depend on.
 CacheKey = TypeVar("CacheKey", bound=Sequence[int])
@@ -57,11 +66,13 @@ def _load(kind: Any, name: str, **options: Any) -> Any:
     huggingface_hub.utils.enable_progress_bars()
     huggingface_hub.logging.set_verbosity_error()
     fetched = name == DEFAULT_ENCODER and is_fetched(ENCODER)
+    if unreachable := proxy_fault():
+        options["local_files_only"] = True
     try:
         return kind.from_pretrained(data_dir() / ENCODER if fetched else name, **options)
     except (OSError, ValueError, ArithmeticError, SafetensorError) as error:
         advice = " (gcsa doctor gives the fix)" if name == DEFAULT_ENCODER else ""
-        raise GcsaError(f"cannot load the encoder {name}: {first_line(error)}{advice}") from error
+        raise GcsaError(f"cannot load the encoder {name}: {unreachable or first_line(error)}{advice}") from error
 
 
 def load_tokenizer(name: str) -> Any:

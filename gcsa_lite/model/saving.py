@@ -19,6 +19,7 @@ from gcsa_lite.model.encoder import Encoder
 from gcsa_lite.model.features import FeatureConfig, Features
 from gcsa_lite.model.networks import variant
 from gcsa_lite.model.pipeline import AnyModel, Model
+from gcsa_lite.outputs import make_room, remember
 from gcsa_lite.resources import BUNDLED_DATA, check_writable, scratch_folder, sha256
 from gcsa_lite.text.parsing import Parser, load_parser
 from gcsa_lite.text.words import Lexicon
@@ -170,7 +171,9 @@ def save_model(model: AnyModel, folder: str | Path) -> None:
             for name, content in {CONFIG: config_text.encode(), LEXICON: lexicon, WEIGHTS: weights}.items():
                 (draft / name).write_bytes(content)
             draft.rename(folder / _INCOMING)
+        make_room(folder / CONFIG)
     _move_in(folder)
+    remember(folder / CONFIG)
 
 
 def _keep_edited_lexicon(folder: Path, new: bytes) -> None:

@@ -9,12 +9,13 @@ import numpy as np
 import pandas as pd
 
 from gcsa_lite.moderation.comments import TOPICS
+from gcsa_lite.outputs import output
 from gcsa_lite.reproduction import counting
 from gcsa_lite.reproduction.claims import CONTROL, CONTROL_LEAD, PARTS, Contrast, Part, contrasts
 from gcsa_lite.reproduction.counting import Counts, Difference, Measures
 from gcsa_lite.reproduction.protocol import THE_NETWORKS
 from gcsa_lite.reproduction.study import Study
-from gcsa_lite.resources import BUNDLED_DATA, replacing
+from gcsa_lite.resources import BUNDLED_DATA
 
 _ON_FOLDS = ("same inputs", "paper ablations", "tuning")
 SUPPORTED, CONTRADICTED, INCONCLUSIVE = "supported", "contradicted", "inconclusive"
@@ -31,7 +32,7 @@ def save_results(study: Study) -> pd.DataFrame:
     results = pd.DataFrame(
         [*counting.long_table(study.measures).itertuples(index=False), *rows], columns=counting.COLUMNS
     )
-    with replacing(study.out_dir / "results.csv") as draft:
+    with output(study.out_dir / "results.csv") as draft:
         results.astype({"seed": "Int64", "fold": "Int64"}).round(4).to_csv(draft, index=False, lineterminator="\n")
     return read_results(study.out_dir / "results.csv")
 

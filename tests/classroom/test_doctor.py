@@ -39,3 +39,9 @@ def test_each_fault_gets_its_fix_and_does_not_hide_the_others(tmp_path, monkeypa
     }
     for subject, parts in expected.items():
         assert all(part in found[subject] for part in parts), found[subject]
+
+
+def test_damaged_weights_in_hugging_faces_cache_are_not_called_fine(tmp_path, monkeypatch):
+    (tmp_path / "half").write_text("half")
+    monkeypatch.setattr("huggingface_hub.try_to_load_from_cache", lambda *_: str(tmp_path / "half"))
+    assert doctor._encoder().level == "FAIL"

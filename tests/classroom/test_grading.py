@@ -13,6 +13,7 @@ from gcsa_lite import GcsaError
 from gcsa_lite.classroom.gradebook import Gradebook, grade_class, write_gradebook
 from gcsa_lite.classroom.marking import Mark, Marked
 from gcsa_lite.classroom.notebooks import grade_id, graded_cells, points_of, read_masters, student_copy
+from gcsa_lite.outputs import write_output
 from gcsa_lite.resources import NOTEBOOKS
 
 DOUBLE, DOUBLE_TEST, SQUARE, SQUARE_TEST = 3, 4, 5, 6
@@ -71,6 +72,7 @@ CLASS = {
     "crashes": ([add(SQUARE, "import os; os._exit(1)")], 3, "died"),
     "loops in an answer": ([put(DOUBLE, "def double(x):\n while True: print(x)")], 2, "timeout after 5 s, in the test"),
     "kills in an answer": ([put(DOUBLE, "import os\ndef double(x): os._exit(1)")], 2, "died, in the test double"),
+    "looks ahead": ([put(SQUARE, "from __future__ import annotations\ndef square(x: Unknown): return x * x")], 3, "ok"),
     "exits": ([add(DOUBLE, "exit()")], 3, "ok"),
     "lacks a package": ([put(1, "import no_such_package\ntwo = 2")], 3, "ok"),
     "lacks an unused package": ([put(SQUARE, "import no_such_package\ndef square(x): return x * x")], 3, "ok"),
@@ -121,8 +123,7 @@ def marked(tmp_path_factory, own_source, gcsa):
     for name, data in files.items():
         (folder / "in" / name).parent.mkdir(parents=True, exist_ok=True)
         (folder / "in" / name).write_bytes(data)
-    (folder / "grades-feedback").mkdir()
-    (folder / "grades-feedback" / "left.html").write_text("<title>Feedback for one who left</title>")
+    write_output(folder / "grades-feedback" / "left.html", "for a student who has left")
     result = gcsa("grade", folder / "in", "--source", own_source, "--timeout", 5, "--out", folder / "grades.csv")
     assert result.returncode == 0 and "no sandbox" in result.stderr and "Traceback" not in result.stderr, result.stderr
     return folder
@@ -267,3 +268,25 @@ def test_right_answers_need_nothing_else_from_the_file(tmp_path):
     for student, notebook in {"bare": bare, "broken": broken}.items():
         hand_in(tmp_path / student, "a.ipynb", notebook)
     assert [row[name[:-6]].score for row in grade_class(tmp_path, NOTEBOOKS).rows.values()] == [8, 8]
+
+
+def test_a_roster_gives_everyone_a_row_and_marks_added_by_hand_are_kept(gcsa, own_source, tmp_path):
+    master = read_masters(own_source)["week1.ipynb"]
+    for name, notebook in {
+        "001_张三": solved(master),
+        "002_李四": student_copy(master),
+        "路人": solved(master),
+    }.items():
+        hand_in(tmp_path / "in" / "作业1", f"{name}.ipynb", notebook)
+    (tmp_path / "in" / "作业1" / "赵六.ipynb").write_text("{")
+    (tmp_path / "roster.csv").write_text("姓名\n张三\n李四\n王五\n赵六\n", encoding="utf-8")
+    (out := tmp_path / "grades.csv").write_text("marks for the essay")
+    said = gcsa(
+        "grade", tmp_path / "in", "--source", own_source, "--roster", tmp_path / "roster.csv", "--out", out
+    ).stderr
+    rows = {row["student"]: (row["score"], row["status"].split()[0]) for row in read_rows(out)}
+    assert rows == {"张三": ("3", "read"), "李四": ("0", "blank:"), "王五": ("0", "missing"), "赵六": ("0", "corrupt")}
+    assert "Students found: 3, of the roster's 4" in said and "路人.ipynb', as it matches no" in said
+    assert (tmp_path / "grades.kept-1.csv").read_text() == "marks for the essay"
+    summary = (tmp_path / "grades-summary.html").read_text(encoding="utf-8")
+    assert all(f"{why}: 1" in summary for why in ("blank", "missing file", "corrupt or unreadable file"))

@@ -111,7 +111,11 @@ def test_the_lab_opens_on_its_start_page_knows_gcsa_and_survives_a_printing_loop
     nbformat.write(new_notebook(cells=cells, metadata=kernel), tmp_path / "loop.ipynb")
     options = ["--no-browser", "--allow-root", f"--port={port}", "--IdentityProvider.token=test"]
     command = [sys.executable, "-m", "gcsa_lite", "lab", "--out", tmp_path, *options]
-    server = subprocess.Popen(command, env=os.environ | {"PATH": os.defpath}, stderr=subprocess.PIPE, text=True)
+    (tmp_path / "random.py").write_text("raise SystemExit('a student wrote this')")
+    (stale := tmp_path / ".jupyter" / "kernels" / "python3").mkdir(parents=True)
+    (stale / "kernel.json").write_text('{"argv": ["/removed/python"], "display_name": "Old", "language": "python"}')
+    environment = os.environ | {"PATH": os.defpath, "JUPYTER_DATA_DIR": str(tmp_path / ".jupyter")}
+    server = subprocess.Popen(command, env=environment, cwd=tmp_path, stderr=subprocess.PIPE, text=True)
     try:
         assert any("is running at" in line for line in server.stderr)
         Thread(target=server.stderr.read, daemon=True).start()
@@ -122,6 +126,7 @@ def test_the_lab_opens_on_its_start_page_knows_gcsa_and_survives_a_printing_loop
 
             window.get(f"http://127.0.0.1:{port}/?token=test")
             shown("your own copy of the course")
+            assert "Nbgrader" not in window.find_element(By.ID, "jp-MainMenu").text
             window.get(f"http://127.0.0.1:{port}/lab/tree/loop.ipynb?reset")
             shown("def answer")
             shown("Idle")

@@ -1,3 +1,4 @@
+import signal
 import sys
 from unittest.mock import ANY
 
@@ -22,6 +23,8 @@ def as_in_a_notebook(source):
         ("def f(x): raise SystemExit", "raises SystemExit"),
         ("def f(x): print([2])", "add a `return`"),
         ("def f(x):\n while True: pass", "Does a loop never end?"),
+        ("def f(x):\n while True:\n  try: x[5]\n  except: pass", "Does a loop never end?"),
+        ("def f(x):\n while 1:\n  try:\n   while 1: x[0]\n  except BaseException as e: x.append(e)", "never end?"),
         ("def f(x): return f(x)", "RecursionError"),
         ("from gcsa_lite.errors import first_line as f", "calls first_line"),
         ("import gcsa_lite\ndef f(x):\n try: gcsa_lite.errors.first_line(x)\n except: return [2]", "calls first_line"),
@@ -126,3 +129,23 @@ def test_the_lessons_span_may_be_used():
 def test_a_check_that_lacks_the_lesson_says_so(capsys):
     check(lambda: 1, (as_in_a_notebook("def f(result): assert np.isclose(result, 1)"),))
     assert "`np` is not defined. After a restart, run the cells above" in capsys.readouterr().out
+
+
+def test_an_interrupt_gets_past_a_bare_except():
+    source = "import signal\ndef f():\n while True:\n  try: signal.raise_signal(signal.SIGINT)\n  except: pass"
+    usual = signal.getsignal(signal.SIGINT)
+    with pytest.raises(KeyboardInterrupt):
+        check(as_in_a_notebook(source), (1,))
+    assert signal.getsignal(signal.SIGINT) is usual
+
+
+def test_a_return_after_an_endless_loop_is_not_said_to_be_missing(capsys):
+    check(as_in_a_notebook("def f():\n while True: pass\n return 1"), lambda answer: answer())
+    assert "Does a loop never end?" in capsys.readouterr().out
+
+
+def test_the_same_lines_as_the_lessons_are_no_call_of_it():
+    lessons, students = (as_in_a_notebook("def f(): return 1") for _ in range(2))
+    check(students, (1,), without=[lessons], strict=True)
+    with pytest.raises(WrongAnswer, match="calls f"):
+        check(lessons, (1,), without=[lessons], strict=True)

@@ -100,3 +100,12 @@ def test_a_notebook_has_exercises_with_hints_a_chinese_synopsis_and_readings(nam
     assert "本章概要" in cells[0].source
     [readings] = [cell.source for cell in cells if cell.source.startswith("## Further reading")]
     assert readings.count("](https://") in (2, 3)
+
+
+@pytest.mark.parametrize("name", NOTEBOOK_OF)
+def test_after_a_restart_a_check_needs_no_name_but_the_answers(name):
+    exercise = Exercise(name)
+    answers = {node.name: print for node in ast.parse(exercise.solution).body if hasattr(node, "name")}
+    tried = []
+    exec(exercise.marking.replace("check(", "record("), answers | {"record": lambda *cases, **_: tried.append(cases)})
+    assert len(tried) >= 2

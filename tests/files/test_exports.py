@@ -1,5 +1,7 @@
 import json
+import zipfile
 
+import pandas as pd
 import pytest
 from openpyxl import Workbook
 
@@ -7,6 +9,7 @@ from gcsa_lite import GcsaError
 from gcsa_lite.files.labels import read_labelled
 from gcsa_lite.files.tables import BadRows
 from gcsa_lite.files.texts import read_texts, stream_rows
+from gcsa_lite.text.spans import Span, label_of
 
 TEXT = "👍🏽别去赌场"  # the emoji is 1 grapheme, 2 code points and 4 units of UTF-16
 
@@ -95,7 +98,10 @@ def test_an_export_keeps_its_labels_after_an_emoji(tmp_path, name):
 
 @pytest.mark.parametrize(
     ("row", "cause"),
-    [({"text": TEXT, "label": ["toxic"]}, "labelled words"), (task(TEXT, [region(0, 2)]), "not at its offsets")],
+    [
+        ({"text": TEXT, "label": ["toxic"]}, "write 1 for a sensitive text"),
+        (task(TEXT, [region(0, 2)]), "not at its offsets"),
+    ],
 )
 def test_labels_that_cannot_be_placed_are_refused(write_jsonl, row, cause):
     with pytest.raises(GcsaError, match=f"line 1: .*{cause}"):
@@ -106,3 +112,57 @@ def test_every_label_of_a_text_is_read_by_graphemes(write_jsonl):
     row = {"text": TEXT, "label": [[1, 2, "other"], [3, 5, "gambling"]]}
     (document,) = read_labelled(write_jsonl([row]), graphemes=True)
     assert [span.of(document.text) for span in document.spans] == ["别", "赌场"]
+
+
+def labels_in(path, **options):
+    return {document.text: (label_of(document), document.spans or ()) for document in read_labelled(path, **options)}
+
+
+def test_doccanos_classes_are_labels_and_a_text_with_none_is_unread(write_jsonl):
+    rows = [{"text": "甲", "label": ["1"]}, {"text": "乙", "label": ["0"]}, {"text": "丙", "label": []}]
+    assert labels_in(write_jsonl(rows)) == {"甲": (True, ()), "乙": (False, ()), "丙": (None, ())}
+
+
+@pytest.mark.parametrize("name", ["export", "export.zip"])
+def test_doccanos_files_for_each_annotator_give_each_text_once(tmp_path, name):
+    files = {"a.jsonl": ([[0, 1, "x"]], [], []), "b.jsonl": ([], [[0, 1, "x"]], [])}
+    with zipfile.ZipFile(tmp_path / "export.zip", "w") as archive:
+        for file, labels in files.items():
+            rows = ({"id": n, "text": "甲乙丙"[n], "label": label} for n, label in enumerate(labels))
+            archive.writestr(file, "\n".join(map(json.dumps, rows)))
+        archive.extractall(tmp_path / "export")
+    assert [label_of(document) for document in read_labelled(tmp_path / name)] == [True, True, False]
+
+
+def test_label_studios_forms_agree_on_spans_choices_and_second_annotators(tmp_path, write_jsonl):
+    region = {"start": 0, "end": 1, "text": "甲", "labels": ["x"]}
+    done = [(1, "甲", [], "0"), (1, "甲", [region], "1"), (2, "乙", [], "1"), (3, "丙", [], "0")]
+    expected = {"甲": (True, (Span(0, 1),)), "乙": (True, ()), "丙": (False, ())}
+    tasks, short = {}, []
+    for number, text, regions, choice in done:
+        result = [{"value": value} for value in (*regions, {"choices": [choice]})]
+        tasks.setdefault(number, {"id": number, "data": {"body": text}, "annotations": []})
+        tasks[number]["annotations"].append({"result": result})
+        short.append({"id": number, "annotation_id": 9, "text": text, "verdict": choice, "words": regions or ""})
+    assert labels_in(write_jsonl(tasks.values())) == expected
+    assert labels_in(write_jsonl(short), label_column="verdict") == expected
+    table = pd.DataFrame(short).assign(words=lambda rows: [json.dumps(w) if w else "" for w in rows.words])
+    table.to_csv(tmp_path / "a.csv", index=False)
+    assert labels_in(tmp_path / "a.csv", label_column="verdict") == expected
+
+
+def test_a_text_may_lie_in_a_nested_field(write_jsonl):
+    path = write_jsonl([{"content": {"Body": {"text": "甲"}}}, {"content.body.text": "乙"}])
+    assert [document.text for document in read_texts(path, "content.body.text")] == ["甲", "乙"]
+
+
+def test_joined_tables_may_repeat_their_header_in_any_order(tmp_path):
+    (tmp_path / "a.csv").write_text("text,label\n甲,1\n\ufeffLabel,Text\n0,乙\n", encoding="utf-8")
+    assert rows_of(tmp_path / "a.csv") == [(1, "甲"), (2, "乙")]
+
+
+@pytest.mark.parametrize("above", ["甲,,0,1", "甲,,0,", "甲,,,1"])
+def test_rows_that_were_sorted_above_the_header_do_not_vanish(tmp_path, above):
+    (tmp_path / "a.csv").write_text(f"{above}\ntext,flagged_words,score,label\n乙,,0,0\n", encoding="utf-8")
+    with pytest.raises(GcsaError, match="move the header above"):
+        read_labelled(tmp_path / "a.csv")

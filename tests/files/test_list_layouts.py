@@ -24,6 +24,10 @@ def read(folder, name, content):
         ("a.csv", "1,毒品,禁品类\n2,枪支,禁品类\n3,假钞,欺诈类", SORTED),
         ("a.txt", "1、毒品\n2、枪支\n3、假钞", PLAIN),
         ("a.txt", "（1）毒品\n（2）枪支\n（3）假钞", PLAIN),
+        ("a.txt", "1.毒品\n2.vx\n4.假钞", dict.fromkeys(["毒品", "vx", "假钞"])),
+        ("a.txt", "九、毒品\n十、枪支\n十一、假钞", PLAIN),
+        ("a.txt", "888.com\n889.cc", dict.fromkeys(["888.com", "889.cc"])),
+        ("a.txt", "毒品,禁品\n枪支\n假钞", PLAIN | {"毒品": "禁品"}),
         ("a.txt", "1.毒品\n2.枪支\n3.假钞", PLAIN),
         ("a.txt", "一、毒品\n二、枪支\n三、假钞", PLAIN),
         ("a.txt", "①毒品\n②枪支\n③假钞", PLAIN),
@@ -57,17 +61,9 @@ def test_a_list_gives_the_entries_that_it_means(tmp_path, name, content, expecte
 @pytest.mark.parametrize(
     ("content", "message"),
     [
-        ("毒品\n枪支、弹药\n假钞", "line 2: '弹药' would be a category.*a line of its own"),
-        ("毒品 枪支\n假钞 假证", "line 1: most entries would hold ' '"),
-        ("毒品|1\n枪支|2", "line 1: most entries would hold '|'"),
-        ("禁品：毒品、枪支\n欺诈：假钞、假证", "line 1: most entries would hold '：'"),
-        ("日期,名目\n2024-01-01,毒品\n2024-01-02,枪支", "line 1: the entries would all be numbers or dates"),
-        ("分类,敏感词\n禁品,毒品,枪支", "line 2: more cells than headings"),
+        ("分类,敏感词\n禁品,毒品,枪支", "line 2: .*no more cells than headings"),
         ("['毒品', '枪支', '假钞']", "line 1: a list in Python's"),
         ('{"blacklist": ["毒品"], "whitelist": ["禁毒"]}', "holds whitelist.*--allow"),
-        ("'毒品',\n'枪支',", 'line 1: most entries would hold "\'"'),
-        ("104,毒品\n377,枪支\n512,假钞", "line 1: the entries would all be numbers.*id,entry"),
-        ("".join(f"甲{n},乙{n}\n" for n in range(9)), "line 1: '乙0' would be a category"),
         ('["毒品",\n "枪支"', "line 2: not valid JSON"),
         ('[{"name": "毒品", "level": 1}]', "cannot tell the entries"),
     ],
@@ -87,11 +83,44 @@ def test_a_workbook_gives_the_entries_of_every_sheet(tmp_path):
     assert read_lexicon(tmp_path / "a.xlsx") == {"毒品": "禁品", "250": None, "假钞": None}
 
 
-def test_the_lists_that_other_filters_misread(shared, tmp_path):
-    refused = []
-    for case in map(json.loads, (shared / "cases" / "word-lists.jsonl").read_text(encoding="utf-8").splitlines()):
-        try:
-            assert list(read(tmp_path, case["name"], case["content"])) == case["entries"]
-        except GcsaError:
-            refused.append(case["id"])
-    assert refused == ["two-on-a-line"]
+@pytest.mark.parametrize(
+    ("content", "first", "message"),
+    [
+        ("毒品|1\n枪支|2", "毒品|1", "line 1: most entries hold marks"),
+        ("'毒品',\n'枪支',", "'毒品'", "line 1: most entries hold marks"),
+        ("104,毒品\n377,枪支\n512,假钞", "104", "line 1: '毒品' is taken as a category"),
+        ("".join(f"甲{n},乙{n}\n" for n in range(9)), "甲0", "line 1: '乙0' is taken as a category"),
+        ("1. 毒品\n2. 枪支\n假钞", "1. 毒品", "line 3: it has not the layout"),
+    ],
+)
+def test_a_doubtful_list_stands_as_it_is_with_a_warning(tmp_path, caplog, content, first, message):
+    assert next(iter(read(tmp_path, "a.txt", content))) == first and f"a.txt, {message}" in caplog.text
+
+
+@pytest.mark.parametrize(
+    "content", ["1. 毒品\n2. 枪支", "- 毒品\n- 枪支", "毒品 3 n\n枪支 4 n", "毒品|枪支|假钞", "毒品 甲,乙\n枪支 丙"]
+)
+def test_a_cut_is_told_in_one_line_and_can_be_turned_off(gcsa, tmp_path, content):
+    (path := tmp_path / "a.txt").write_text(content, encoding="utf-8")
+    cut, literal = (gcsa("detect", "--lexicon", path, *more, stdin="毒品") for more in ([], ["--literal-lexicon"]))
+    [told] = cut.stderr.splitlines()
+    assert f"{content.splitlines()[0]!r} is read as '毒品'" in told and "--literal-lexicon" in told
+    assert '"start"' in cut.stdout and '"start"' not in literal.stdout and not literal.stderr
+    assert list(read_lexicon(path, literal=True)) == content.splitlines()
+
+
+@pytest.mark.parametrize("header", ["", "category,word\n"])
+def test_a_few_odd_lines_in_a_long_list_cost_only_themselves(tmp_path, caplog, header):
+    lines = "".join(f"{',' if header else ''}词{number}\n" for number in range(20))
+    assert len(read(tmp_path, "a.txt", f"{header}{lines}甲，乙，丙")) == 20 and "left out: 1" in caplog.text
+
+
+@pytest.mark.parametrize("cases", ["word-lists.jsonl", "plain-lists.jsonl"])
+def test_the_lists_that_other_filters_misread(shared, tmp_path, cases):
+    for case in map(json.loads, (shared / "cases" / cases).read_text(encoding="utf-8").splitlines()):
+        assert list(read(tmp_path, case["name"], case["content"])) == case["entries"], case["id"]
+
+
+def test_the_public_lexicon_of_slurs_is_read(shared):
+    [path] = (shared / "data").glob("*/SexHateLex*")
+    assert len(read_lexicon(path)) > 2900

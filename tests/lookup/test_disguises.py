@@ -74,3 +74,17 @@ from gcsa_lite import Detector
 print(len(spans), open("/proc/self/status").read().partition("VmHWM:")[2].split()[0])"""
     spans, kilobytes = map(int, subprocess.check_output([sys.executable, "-c", program]).split())
     assert spans == 50_000 and kilobytes < 290_000
+
+
+@pytest.mark.parametrize(
+    ("entry", "text", "is_found"),
+    [
+        *(("88", text, False) for text in ["2024-8-8", "2024/8/8", "8.8.2024", "1988-8-8 12:00"]),
+        *(("250", text, False) for text in ["1,250", "250,000", "1,250,000"]),
+        ("12", "2024-12-01", False),
+        *(("250", text, True) for text in ["38，250", "250,38", "2-5-0", "QQ-250"]),
+        ("20240808", "2024-08-08", True),
+    ],
+)
+def test_a_date_or_a_number_with_commas_is_one_number(entry, text, is_found):
+    assert bool(found(entry, f"共{text}个")) == is_found

@@ -51,8 +51,6 @@ def test_a_filled_sheet_keeps_its_labels(tmp_path):
     book = openpyxl.load_workbook(sheet := review(LOOKUP, ["赌场", "你好", "再见"], tmp_path / "sheet.xlsx"))
     book.active["D2"], book.active["D3"] = 1, 0
     book.save(sheet)
-    with pytest.raises(GcsaError, match="holds labels"):
-        review(LOOKUP, ["别的"], sheet)
     with pytest.raises(GcsaError, match="also the input"):
         review(LOOKUP, sheet, sheet)
     assert list(map(label_of, read_labelled(review(LOOKUP, sheet, tmp_path / "again.csv")))) == [True, False, None]
@@ -94,16 +92,6 @@ def test_the_page_opens_with_its_counts_and_what_made_it(gcsa, tmp_path):
     page = gcsa("detect", "--add-lexicon", tmp_path / "more", "--format", "html", stdin="赌场\n苹果\n你好").stdout
     top = page[: page.index("<table")]
     assert "2 of 3 texts are flagged" in top and "lookup of 58 entries" in top
-
-
-def test_only_an_unfilled_sheet_is_replaced(tmp_path):
-    sheet = review(LOOKUP, ["赌场"], tmp_path / "sheet.csv")
-    assert len(table(review(LOOKUP, ["赌场", "你好"], sheet))) == 3
-    for work in ("text,flagged_words,score,标签\n赌场,赌场,1,是\n", "entry,score,texts,example\n私聊,1,1,私聊\n"):
-        sheet.write_text(work, encoding="utf-8")
-        with pytest.raises(GcsaError, match="your own work"):
-            review(LOOKUP, ["别的"], sheet)
-        assert sheet.read_text(encoding="utf-8") == work
 
 
 def test_labels_stay_labels_in_a_sheet_that_has_lost_its_scores(tmp_path):

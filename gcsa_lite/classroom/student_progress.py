@@ -1,0 +1,55 @@
+"""How far a student has come, from what the checks printed in the saved notebooks.
+
+It reads the files as plain JSON, since importing nbformat and nbgrader would take seconds.
+"""
+
+import json
+from collections.abc import Iterator
+from pathlib import Path
+from typing import Any
+
+from gcsa_lite.charsets import read_text
+from gcsa_lite.errors import GcsaError
+
+# nbgrader's own stub raises, which would stop Run All.
+STUB = "pass  # Replace this line with your code."
+DONE, WRONG, UNCHECKED, UNTOUCHED = STATES = ("done", "wrong", "not checked", "untouched")
+
+
+def progress_report(folder: Path) -> str:
+    paths = sorted(path for path in folder.glob("*.ipynb") if not path.name.startswith("."))
+    if not paths:
+        raise GcsaError(f"there are no notebooks in {folder}; name the folder of your copy of the course")
+    lines, every_state = [], list[str]()
+    for path in paths:
+        try:
+            states = dict(_exercises(json.loads(read_text(path))["cells"]))
+        except (ValueError, LookupError, TypeError, AttributeError):
+            lines.append(f"{path.name}: not a notebook that can be read")
+            continue
+        if states:
+            lines.append(f"{path.name}: {[*states.values()].count(DONE)} of {len(states)} done")
+            lines += [f"  {state:12}{name}" for name, state in states.items()]
+            every_state += states.values()
+    counts = (f"{every_state.count(state)} {state}" for state in STATES if state == DONE or state in every_state)
+    return "\n".join([*lines, f"In all: {', '.join(counts)}."])
+
+
+def _exercises(cells: list[Any]) -> Iterator[tuple[str, str]]:
+    answer = None
+    for cell in (cell for cell in cells if cell["cell_type"] == "code"):
+        marks = cell["metadata"].get("nbgrader", {})
+        if marks.get("solution"):
+            answer = cell
+        elif marks.get("grade") and answer:
+            yield str(marks["grade_id"]), _state(answer, cell)
+
+
+def _state(answer: Any, check: Any) -> str:
+    printed = "".join("".join(output.get("text", "")) for output in check["outputs"])
+    has_failed = "✗" in printed or any(output["output_type"] == "error" for output in check["outputs"])
+    has_stub = STUB in "".join(answer["source"])
+    # An answer that ran after its check may have changed since.
+    if not check["execution_count"] or (answer["execution_count"] or 0) > check["execution_count"]:
+        return UNTOUCHED if has_stub else UNCHECKED
+    return DONE if not has_failed else UNTOUCHED if has_stub else WRONG
