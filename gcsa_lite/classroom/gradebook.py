@@ -27,6 +27,7 @@ from gcsa_lite.resources import template
 BLANK, MISSING, CORRUPT = "blank", "missing file", "corrupt or unreadable file"
 _LEAST_SECONDS, _TIMES_THE_MASTER = 60, 5
 _MASTER_SECONDS = 3600
+_UNREADABLE = "it is damaged, or is an archive that must be unpacked first"
 _NOT_IN_A_FILE_NAME = re.compile(r"[/\\]")
 # What a spreadsheet would run as a formula, or rewrite as a number, a date or a truth value.
 _NOT_TEXT = re.compile(
@@ -63,12 +64,14 @@ def grade_class(
         for file in files:
             if not file.student:
                 book.unused[file.place] = (
-                    "it matches no one student of the roster" if roster else "its path names no student"
+                    "it matches no student of the roster, or several" if roster else "its path names no student"
                 )
             elif file.notebook:
                 copies[label_of[file.student], file.notebook].append(file)
             else:
-                book.unused[file.place] = "it is none of the notebooks that are marked"
+                book.unused[file.place] = (
+                    _UNREADABLE if _is_damaged(file) else "it is none of the notebooks that are marked"
+                )
         names = [name for name in masters if any(name == handed_in for _, handed_in in copies)]
         if roster and not found:
             raise GcsaError(f"no file in {submissions} has the name or number of a student in the roster")
@@ -96,11 +99,11 @@ def grade_class(
 
 
 def _is_damaged(file: HandedIn) -> bool:
-    """A notebook that cannot be read, or a zip that could not be opened."""
+    """A notebook that cannot be read, or an archive that could not be opened."""
     with suppress(GcsaError):
         read_notebook(file.path)
         return False
-    return file.name.lower().endswith((".ipynb", ".zip"))
+    return file.name.lower().endswith((".ipynb", ".zip", ".rar", ".7z"))
 
 
 def _recognised(file_name: str, path: Path, masters: Mapping[str, NotebookNode]) -> str | None:

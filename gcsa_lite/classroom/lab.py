@@ -2,6 +2,7 @@
 
 import json
 import os
+import signal
 import subprocess
 import sys
 import sysconfig
@@ -53,6 +54,7 @@ def open_lab(folder: Path, options: list[str]) -> int:
         # A login shell would set PATH afresh, and lose `gcsa`.
         command.append(f"--ServerApp.terminado_settings={ {'shell_command': [os.environ.get('SHELL', 'sh')]} }")
     with subprocess.Popen([*command, *options], env=environment, cwd=folder) as server:
+        signal.signal(signal.SIGTERM, lambda *_: server.terminate())
         while True:
             try:
                 return server.wait()

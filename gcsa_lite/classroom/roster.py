@@ -4,6 +4,7 @@ import re
 from collections.abc import Sequence
 from dataclasses import replace
 from pathlib import Path
+from unicodedata import normalize
 
 from gcsa_lite.charsets import Lines
 from gcsa_lite.classroom.submissions import HandedIn, Student, without_the_work
@@ -23,7 +24,7 @@ def read_roster(path: Path) -> list[Student]:
     else:
         lines = [line for _, line in Lines(path).numbered()]
         rows = [cells_of(line, max("\t,，;", key="".join(lines).count)) for line in lines]
-    rows = [[" ".join(cell.split()) for cell in row] for row in rows]
+    rows = [[" ".join(normalize("NFKC", cell).split()).removesuffix(".0") for cell in row] for row in rows]
     for place, header in enumerate(rows[: ROWS_ABOVE_HEADER + 1]):
         names, ids = ([c for c, head in enumerate(header) if form.fullmatch(head)] for form in (_NAME_HEAD, _ID_HEAD))
         if names or ids:
@@ -32,7 +33,9 @@ def read_roster(path: Path) -> list[Student]:
             break
     else:
         pairs = [_name_and_number(" ".join(row).split()) for row in rows]
-    students = [Student(name or number, number) for name, number in pairs if name or number]
+    students = [
+        Student(name or number, number) for name, number in pairs if (name or number) and name != "Points Possible"
+    ]  # Canvas
     if not students:
         raise GcsaError(f"{path} names no student; give it the columns name and id, or 姓名 and 学号")
     if twice := next((student for student in students if not student.id and students.count(student) > 1), None):
@@ -60,7 +63,12 @@ def with_rosters_student(file: HandedIn, roster: Sequence[Student]) -> HandedIn:
     fits = {student: fit(student) for student in roster}
     most = max(1, *fits.values())
     best = [student for student in roster if fits[student] == most]
-    return replace(file, student=best[0] if len(best) == 1 else None)
+    if len(best) != 1:
+        return replace(file, student=None)
+    # Another number of the same form shows a namesake who is not on the roster.
+    own = best[0].id
+    alike = {word for words in path for word in words if len(word) == len(own) > 5 and word[:4] == own[:4]}
+    return replace(file, student=None if alike and own not in alike else best[0])
 
 
 def _words(text: str) -> list[str]:

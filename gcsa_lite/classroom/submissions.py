@@ -17,17 +17,19 @@ FEEDBACK = "-feedback"
 MOST_DEPTH = 3
 
 _CANVAS = re.compile(
-    r"(?:(?:late_)?(?P<anonymous>anon_[^_]+)|(?P<name>[^_]+)(?:_late)?_(?P<id>\d+))_\d{3,}_(?P<file>.+)", re.IGNORECASE
+    r"(?:(?:late_)?(?P<anonymous>anon_[^_]+)|(?P<name>[^_]*)(?:_late)?_(?P<id>\d+))_\d{3,}_(?P<file>.+)", re.IGNORECASE
 )
 _MOODLE = re.compile(r"(?P<name>.+)_(?P<id>\d+)_assignsubmission_[a-z]+_?(?P<file>.*)")
 # What a name says of the work or of the copy, and not of its author.
 _ABOUT_THE_WORK = re.compile(
-    r"(第[\d一二三四五六七八九十]+[次周章])?(实验|作业|练习|上机)(报告)?([一二三四五六七八九十]+|\d{1,2}(?!\d))?"
-    r"|第[\d一二三四五六七八九十]+[次周章]|副本|最终版|修改版|\(\d{1,2}\)|（\d{1,2}）"
-    r"|(?<![a-z])(hw|homework|assignment|lab|week|notebooks?|my-course|untitled|copy|final|draft|old|new|v(?=\d))"
+    r"的?(第[\d一二三四五六七八九十]+[次周章])?(实验|作业|练习|上机)(报告)?([一二三四五六七八九十]+|\d{1,2}(?!\d))?"
+    r"|第[\d一二三四五六七八九十]+[次周章]|补交|迟交|副本|最终版|修改版|\(\d{1,2}\)|（\d{1,2}）"
+    r"|(?<![a-z])(hw|homework|assignment|lab|week|notebooks?|my-course|untitled|copy|final|draft|late|old|new|v(?=\d))"
     r"([ _-]?\d{1,2}(?!\d))?(?![a-z])",
     re.IGNORECASE,
 )
+_NUMBER = re.compile(r"\d{6,}")
+_NUMBER_AND_NAME = re.compile(r"([A-Za-z]{0,3}\d{6,})[ _+-]*([\u4e00-\u9fff]{2,4})(?![\u4e00-\u9fff])")
 
 Parts = tuple[str, ...]
 
@@ -73,22 +75,40 @@ def find_files(submissions: Path, scratch: Path, recognise: Callable[[str, Path]
         notebook = recognise(parts[-1], path) if path.is_file() else None
         files.append(HandedIn(None, "/".join(parts), parts[-1], path, notebook, tuple(_names(parts, notebook))))
     level = _students_level([file for file in files if file.notebook], submissions.is_file())
-    classes = defaultdict(set)
-    for file in files:
-        if file.notebook and len(file.names) > level:
-            classes[file.names[level].student].add(file.names[level - 1].student if level else None)
+    classes, numbered = defaultdict(set), defaultdict[Student, set[Student]](set)
+    for file in (file for file in files if file.notebook and len(file.names) > level):
+        classes[file.names[level].student].add(file.names[level - 1].student if level else None)
+        numbered[file.names[level].student].update(name.student for name in _numbered(file.names[level:]))
 
     def with_student(file: HandedIn) -> HandedIn:
         # Above the students' level, only a notebook is taken for a hand-in.
         if not file.names or (len(file.names) <= level and not file.notebook):
             return file
         found = file.names[min(level, len(file.names) - 1)]
+        if len(numbered[found.student]) > 1:  # a folder with several students' numbers is nobody's own
+            found = next(iter(_numbered(file.names[level:])), found)
         student = found.student
-        if len(classes[student]) > 1 and not student.id:  # namesakes in two classes
+        if len(classes[student]) > 1 and not _numbered([found]):  # namesakes in two classes
             student = Student(f"{file.names[level - 1].student.name}_{student.name}")
         return replace(file, student=student, name=found.rest or file.name)
 
-    return list(map(with_student, files))
+    return _joined_by_number(list(map(with_student, files)))
+
+
+def _numbered(names: Sequence[_Name]) -> list[_Name]:
+    """The first that has a student's number. Digits alone may be a date."""
+    return [n for n in names if n.student.id or (_NUMBER.search(n.student.name) and not n.student.name.isdecimal())][:1]
+
+
+def _joined_by_number(files: list[HandedIn]) -> list[HandedIn]:
+    """`2023001_张三_字典树` and `2023001张三` are one student, unless the whole class begins its names so."""
+    first, joined = dict[object, Student](), []
+    for file in files:
+        if file.student and not file.student.id and (found := _NUMBER_AND_NAME.match(file.student.name)):
+            file = replace(file, student=first.setdefault(found.groups(), Student(found[0])))
+        joined.append(file)
+    before, after = ({(file.student, file.notebook) for file in each} for each in (files, joined))
+    return joined if len(after) > len(before) / 2 else files
 
 
 def labels(students: Sequence[Student]) -> dict[Student, str]:
@@ -110,15 +130,19 @@ def _names(parts: Parts, notebook: str | None) -> Iterator[_Name]:
         rest, is_file = "/".join(parts[number:]), number == len(parts)
         stem = re.sub(r"(?i)\.(zip|ipynb).*", "", part)
         if found := _MOODLE.fullmatch(part) or ((is_file or stem != part) and _CANVAS.fullmatch(part)):
-            student = Student(found["name"] or found["anonymous"], found["id"] or "")
+            student = Student(found["name"] or found["id"] or found["anonymous"], found["id"] or "")
             yield _Name(student, "/".join(filter(None, [found["file"], rest])))
+            # 计科_2101_2023001_张三 only looks like Canvas's, which shows if the whole class then has one name.
+            if found.re is _CANVAS and re.fullmatch("[\u4e00-\u9fff]{2,4}", without_the_work(Path(found["file"]).stem)):
+                yield _Name(Student(without_the_work(stem)), rest)
             return
-        name = without_the_work(stem, notebook)
+        name = without_the_work(Path(part).stem if is_file and stem == part else stem, notebook)
         # A notebook that is called 01 is named after its chapter.
-        if name and (not is_file or ((notebook or stem != part) and not re.fullmatch(r"\d{1,2}", name))):
+        is_hand_in = (notebook or stem != part or _NUMBER.search(name)) and not re.fullmatch(r"\d{1,2}", name)
+        if name and (is_hand_in or not is_file):
             has_any = True
             yield _Name(Student(name if is_file else stem), rest)
-    if not has_any and len(parts) > 1:
+    if notebook and not has_any and len(parts) > 1:
         yield _Name(Student(parts[0]), "/".join(parts[1:]))
 
 

@@ -35,7 +35,7 @@ _ENDINGS = {
     "xlsx": ("xlsx",),
 }
 # Their programs would open no other format.
-_DOCUMENTS = ("xlsx", "xls", "xlsm", "ods", "et", "doc", "docx", "pdf", "zip")
+_DOCUMENTS = ("xlsx", "xls", "xlsm", "ods", "et", "doc", "docx", "pdf", "zip", "gz")
 
 
 @cli.app.command()
@@ -197,7 +197,8 @@ def _format(asked_for: str | None, out: Path | None, forms: tuple[str, ...]) -> 
     meant = next((form for form in forms if ending in _ENDINGS[form]), None)
     form = asked_for or meant or forms[0]
     if form != meant and (ending in _DOCUMENTS or (asked_for and ending == "csv")):
-        raise GcsaError(f"the format {form} does not fit the name {out}; end it in .{_ENDINGS[form][0]}")
+        endings = " or ".join(f".{_ENDINGS[name][0]}" for name in ([asked_for] if asked_for else forms))
+        raise GcsaError(f"the format {form} does not fit the name {out}; end it in {endings}")
     if ending and not (asked_for or meant):
         log.warning("%s gets the format %s, as its ending names none that this command writes", out, form)
     return form

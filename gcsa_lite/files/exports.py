@@ -51,8 +51,7 @@ def labels_of(
     """
     all_fields, tasks = list(map(_fields, rows)), dict[object, tuple[TextRow, Labels | None]]()
     regions_key = _regions_key(all_fields)
-    # doccano's empty list is a clean text in a project of spans, but an unread one in a project of classes.
-    has_only_classes = {type(item) for fields in all_fields for item in _doccano_items(fields)} == {str}
+
     for number, (row, fields) in enumerate(zip(rows, all_fields, strict=True)):
         task, has_own_spans = (
             (str(fields.get("id", number)), row.document.text),
@@ -62,18 +61,21 @@ def labels_of(
             tasks[number] = row, None
             continue
         if _is_task(fields):
-            labels = _studio_task(row, notes)
+            labels = _studio_task(row, label_column, notes)
         elif regions_key or "annotation_id" in fields:
             labels = _studio_row(row, fields, regions_key, label_column)
         elif task in tasks and not _doccano_items(fields):
             continue  # each annotator's file also has the texts that only others labelled
         else:
-            spans, written = _doccano(row, fields, graphemes, notes)
-            labels = None if has_only_classes else spans, written
+            labels = _doccano(row, fields, graphemes, notes)
         if labels is None or task in tasks:
             notes[_SEVERAL if labels else _UNLABELLED] += 1
         if labels:
             tasks[task] = row, labels
+    # With no label, a text is clean in a project of spans, but unread in a project of classes.
+    found = [labels for _, labels in tasks.values() if labels]
+    if any(written not in ("", ...) for _, written in found) and not any(spans for spans, _ in found):
+        return [(row, labels and (None, labels[1])) for row, labels in tasks.values()]
     return tasks.values()
 
 
@@ -125,16 +127,18 @@ def _regions_key(all_fields: Iterable[Fields]) -> str | None:
     return None
 
 
-def _studio_task(row: TextRow, notes: Counter[str]) -> Labels | None:
+def _studio_task(row: TextRow, label_column: str, notes: Counter[str]) -> Labels | None:
     """Label Studio's JSON. An annotation with no region and no choice says that a text is clean."""
     annotations = [each for each in by_lower_case(row.cells)["annotations"] if not each.get("was_cancelled")]
     if not annotations:
         return None
     if len(annotations) > 1:
         notes[_SEVERAL] += 1
-    values = [result.get("value", {}) for result in annotations[-1].get("result", [])]
+    results = annotations[-1].get("result", [])
+    values = [result.get("value", {}) for result in results]
+    asked = [result.get("value", {}) for result in results if result.get("from_name") == label_column]
     spans = tuple(_region(row, value) for value in values if "start" in value)
-    choices = ", ".join(str(choice) for value in values for choice in value.get("choices", []))
+    choices = ", ".join(str(choice) for value in asked or values for choice in value.get("choices", []))
     if values and not (spans or choices):
         raise GcsaError(f"{row.place}: it has neither regions nor a choice of 0 or 1")
     return None if choices and not spans else spans, choices

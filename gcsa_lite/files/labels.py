@@ -46,14 +46,15 @@ def read_labelled(
 ) -> list[Document]:
     """A text whose words are not labelled comes as a `WholeText`."""
     rows, notes, label = list(_rows(data, column, encoding)), Counter[str](), (label_column or "label").strip()
-    is_detectors, documents = _are_the_detectors(rows), list[Document]()
+    is_detectors, documents, has_column = _are_the_detectors(rows), list[Document](), False
     for row, exported in exports.labels_of(rows, label, graphemes, notes):
         cells = by_lower_case(row.cells)
         spans, written = exported or (_spans(cells.get("spans"), row), value_at(cells, label))
+        has_column |= written is not ...
         documents.append(_labelled(row, None if is_detectors else spans, written, label, notes))
     if not documents:
         raise GcsaError(f"{name_of(data)} holds no texts")
-    if label_column and all(value_at(by_lower_case(row.cells), label) is ... for row in rows):
+    if label_column and not has_column:
         names = sorted({name for row in rows for name in row.cells})
         raise GcsaError(f"{name_of(data)} has no column {label_column!r}, only {', '.join(names)[:200]}")
     if is_detectors:

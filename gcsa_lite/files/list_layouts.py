@@ -34,6 +34,7 @@ _ON_ONE_LINE = re.compile(rf"\s*\|\s*|(?<={_HAN})[/／]|(?<={_HAN})\s+(?={_HAN})
 _LEFT_INSIDE = re.compile(rf"(?<={_HAN})[:：=|/／]|^['‘“「\[【(（](?=.*['’”」\]】)）]$)|^\d+[.．]\s|^[-*•]\s")
 _CATEGORY_ENDINGS = ("类", "类词", "类词汇")
 _ODD_LINES = 0.1  # the most, as a share of the list
+_LONG = 20  # lines
 _LITERAL = "--literal-lexicon takes each line as it stands"
 
 
@@ -41,10 +42,12 @@ def as_they_stand(rows: list[Row]) -> list[Listed]:
     return [(number, cells[0], "".join(cells[1:2])) for number, cells in rows if cells != ["entry", "category"]]
 
 
-def entries_in(rows: list[Row], name: str, is_table: bool, has_columns: bool) -> list[Listed]:
+def entries_in(rows: list[Row], name: str, is_table: bool, has_columns: bool, literal: bool = False) -> list[Listed]:
     """`is_table` is for a CSV, TSV or Excel file. With `has_columns`, a second cell was surely meant as a column."""
-    if (listed := _under_a_header(rows, name, is_table)) is not None:
+    if (listed := _under_a_header(rows, name, is_table, literal)) is not None:
         return listed
+    if literal:
+        return as_they_stand(rows)
     if listed := _all_on_one_line(rows) or _a_column_for_each_category(rows):
         first = [entry for number, entry, _ in listed if number == listed[0][0]]
         _tell_of_cut(name, listed[0][0], dict(rows)[listed[0][0]], first)
@@ -79,7 +82,7 @@ def _set_aside(odd: list[Row], lines: int, name: str, why: str) -> None:
         log.warning("%s. Such lines are left out: %d; %s", fault, len(odd), _LITERAL)
 
 
-def _under_a_header(rows: list[Row], name: str, is_table: bool) -> list[Listed] | None:
+def _under_a_header(rows: list[Row], name: str, is_table: bool, literal: bool) -> list[Listed] | None:
     """If a row near the top names the columns, what is under it. A title may stand above it."""
     for place, (number, header) in enumerate(rows[: ROWS_ABOVE_HEADER + 1]):
         entry = [column for column, head in enumerate(header) if ENTRY_HEAD.fullmatch(head)]
@@ -102,22 +105,25 @@ def _under_a_header(rows: list[Row], name: str, is_table: bool) -> list[Listed] 
                         "%s, line %d: %r stands above the header, and is left out", name, above, ",".join(title)
                     )
             body = [row for row in rows[place + 1 :] if row[1] != header or len(header) == 1]
-            return list(_in_columns(body, header, list(zip(entry, kinds, strict=True)), name))
+            # Under entry,category, which a model folder has too, a cell is taken just as it stands.
+            literal |= header == ["entry", "category"]
+            return list(_in_columns(body, len(header), list(zip(entry, kinds, strict=True)), name, literal))
     return None
 
 
-def _in_columns(rows: list[Row], header: list[str], columns: list[tuple[int, int]], name: str) -> Iterator[Listed]:
+def _in_columns(
+    rows: list[Row], width: int, columns: list[tuple[int, int]], name: str, literal: bool
+) -> Iterator[Listed]:
     odd, is_told = [], False
     for number, row in rows:
         cells = dict(enumerate(row))
         pairs = [(cells.get(entry, ""), cells.get(category, "")) for entry, category in columns]
-        spills_over = len(row) > len(header) and columns[-1][0] == len(header) - 1
+        spills_over = len(row) > width and columns[-1][0] == width - 1
         if spills_over or (len(pairs) == 1 and pairs[0][1] and not pairs[0][0]):
             odd.append((number, row))
             continue
         for cell, kind in pairs:
-            # Under entry,category, which a model folder has too, a cell is taken just as it stands.
-            words = [cell] if header == ["entry", "category"] else _IN_A_CELL.split(cell)
+            words = [cell] if literal else _IN_A_CELL.split(cell)
             if len(words) > 1 and not is_told:
                 _tell_of_cut(name, number, [cell], words)
                 is_told = True
@@ -177,7 +183,7 @@ def _numbering(rows: list[Row]) -> Cut:
             counts.append(_value_of(found[1] or found[2]))
     # A list may have lost a line, or start again under a new heading.
     steps = [after == before + 1 or after == 1 for before, after in pairwise(counts)]
-    from_one = counts[:1] in ([0], [1]) and 2 * sum(steps) >= len(steps)
+    from_one = counts[:1] in ([0], [1]) and (2 * sum(steps) >= len(steps) or counts == sorted(set(counts)))
     counts_up = from_one or (all(steps) and not all(cells[0].isascii() for cells in cut.values()))  # 888.com, 889.cc
     return cut if counts_up and 2 * len({cells[0] for cells in cut.values()}) > len(cut) else {}
 
@@ -194,11 +200,12 @@ def _bullets(rows: list[Row]) -> Cut:
 
 
 def _jieba_dictionary(rows: list[Row]) -> Cut:
-    """A word, its count and its part of speech. The last two may be left out, but a count alone may be an amount."""
+    """A word, and perhaps its count and its part of speech. In a short list, a count alone may be an amount."""
     lines = {number: re.fullmatch(r"(\S+)(\s+\d+)?(\s+[a-z]{1,3})?", ",".join(cells)) for number, cells in rows}
     fitting = {number: found for number, found in lines.items() if found and "," not in found[1]}
     counted = [found for found in fitting.values() if found[2]]
-    is_sure = 2 * len(counted) > len(rows) and any(found[3] for found in counted)
+    is_long = len({found[1] for found in counted}) >= _LONG
+    is_sure = 2 * len(counted) > len(rows) and (is_long or any(found[3] for found in counted))
     return {number: [found[1]] for number, found in fitting.items()} if is_sure else {}
 
 
@@ -209,7 +216,7 @@ def _tags_after_a_space(rows: list[Row]) -> Cut:
     entries, tags = {entry for entry, _ in cut.values()}, [tag for _, tag in cut.values()]
     are_lists = len(tags) / 3 <= sum("," in tag for tag in tags) < len(tags)
     recur = 1 < len(set(tags)) <= len(tags) / 4
-    are_tags = are_lists or recur or all(tag.endswith(_CATEGORY_ENDINGS) for tag in tags)
+    are_tags = are_lists or recur or all(len(tag) > 2 and tag.endswith(_CATEGORY_ENDINGS) for tag in tags)
     return cut if are_tags and len(entries) == len(cut) else {}
 
 
@@ -239,8 +246,12 @@ def _voice_doubts(listed: list[Listed], name: str) -> None:
         log.warning(
             "%s, line %d: %r is taken as a category, but looks like an entry; %s", name, number, category, advice
         )
-    marks = [(number, entry) for number, entry, _ in listed if _LEFT_INSIDE.search(entry)]
+    is_spaced = re.compile(rf"{_HAN}\s" if len(listed) >= _LONG else rf"{_HAN}\s.*\s").search
+    marks = [(number, entry) for number, entry, _ in listed if _LEFT_INSIDE.search(entry) or is_spaced(entry)]
     if len(marks) >= 2 and 2 * len(marks) > len(listed):
         log.warning(
-            "%s, line %d: most entries hold marks, as %r does, and may seldom match; %s", name, *marks[0], advice
+            "%s, line %d: most entries hold marks, as %r does; remove them, or %s",
+            name,
+            *marks[0],
+            advice,
         )

@@ -139,13 +139,13 @@ def _heading(cell: str) -> str:
 
 
 def _check_titles(titles: list[list[str]], names: list[str], column: str, path: Path) -> None:
-    """Sorting a table with its header puts rows above it. They must not be dropped as titles."""
-    for title in (title for title in titles if _filled(title) > 1):
-        filled = {name for name, cell in zip(names, title, strict=False) if cell.strip()}
-        if _filled(title) >= _filled(names) or (column in filled and not filled.isdisjoint(REVIEW_COLUMNS)):
+    """Sorting a table with its header puts rows above it. They must not be dropped in silence."""
+    for title in titles:
+        shown, filled = ",".join(title)[:60], {name for name, cell in zip(names, title, strict=False) if cell.strip()}
+        if _filled(title) >= max(2, _filled(names)) or (column in filled and filled & {*REVIEW_COLUMNS} - {column}):
             advice = "move the header above all the rows, or name the column with --column"
-            raise GcsaError(f"{path} has no column {column!r} at its top, where {','.join(title)[:60]!r} is; {advice}")
-        log.warning("%s: %r stands above the header, and is left out", path, ",".join(title)[:60])
+            raise GcsaError(f"{path} has no column {column!r} at its top, where {shown!r} is; {advice}")
+        log.warning("%s: %r stands above the header, and is left out", path, shown)
 
 
 def _filled(cells: list[str]) -> int:

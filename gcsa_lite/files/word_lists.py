@@ -57,7 +57,7 @@ def _pairs(path: Path, encoding: str | None, literal: bool) -> Iterator[tuple[st
                 log.info("%s: the sheet %s is taken as notes, and is left out", path, title)
                 continue
             rows = _from_the_first_column([(number, _trimmed(row)) for number, row in cells])
-            listed = as_they_stand(rows) if literal else entries_in(rows, f"{path}, sheet {title}", True, True)
+            listed = entries_in(rows, f"{path}, sheet {title}", is_table=True, has_columns=True, literal=literal)
             yield from ((word, category) for _, words, category in listed for word in words.splitlines())
     elif literal and suffix not in JSON_SUFFIXES:
         rows = [(number, line.strip().split("\t")) for number, line in _at_most_the_limit(lines.numbered(), path)]
@@ -146,11 +146,18 @@ def _rows(lines: Lines) -> tuple[list[Row], bool]:
     rows, has_columns = [], False
     for number, line in _at_most_the_limit(lines.numbered(), lines.path):
         with explained(f"{lines.path}, line {number}", csv.Error):
-            cells = _split_quoted(line, lines.path) if '"' in line else line.split(_delimiter(line))
+            cells = _split_quoted(line, lines.path) if '"' in line else _split(line, lines.path)
         has_columns = has_columns or (len(cells) > 1 and ("\t" in line or not cells[-1].strip()))
         if cells := _trimmed(cells):
             rows.append((number, cells))
     return rows, has_columns
+
+
+def _split(line: str, path: Path) -> list[str]:
+    """In a plain list, the comma of 月入1,000 is a part of the entry."""
+    if (mark := _delimiter(line)) != "," or mark not in line or path.suffix.lower() in TABLE_SUFFIXES:
+        return line.split(mark)
+    return re.split(r"(?<!\d),|,(?!\d{3}(?!\d))", line)
 
 
 def _delimiter(line: str) -> str:

@@ -101,6 +101,17 @@ def test_a_file_that_is_no_zip_is_refused(tmp_path):
         {"anon_aB3xY_88001_a.ipynb": "anon_aB3xY", "anon_cD4zQ_88002_a.ipynb": "anon_cD4zQ"},
         {"2023001_张三_实验一.ipynb": "2023001_张三", "2023001_张三_实验二.ipynb": "2023001_张三"},
         {"张三_20261201.ipynb": "张三_20261201", "李四_20261201.ipynb": "李四_20261201"},
+        {"1班/2023001_张三.ipynb": "2023001_张三", "1班/2023002_李四_实验二.ipynb": "2023002_李四"},
+        {"ann/01_trie.ipynb": "ann", "cy/01_trie.ipynb": "cy", "补交/di/01_trie.ipynb": "di"},
+        {"2023001_张三_字典树.ipynb": "2023001_张三", "2023001张三 二.ipynb": "2023001_张三", "x.ipynb": "x"},
+        {"202301_计科_张三.ipynb": "202301_计科_张三", "202301_计科_李四.ipynb": "202301_计科_李四"},
+        {
+            "作业/2023001_张三.ipynb": "2023001_张三",
+            "作业/2023002_李四.rar": "2023002_李四",
+            "作业/名单.xlsx": None,
+            "作业/cy.ipynb": "cy",
+        },
+        {f"计科_2101_{name}.ipynb": f"计科_2101_{name}" for name in ("2023001_张三", "2023002_李四")},
         {"hw1/ann.ipynb": "ann", "hw1/cy.ipynb": "cy", "hw2/ann (1).ipynb": "ann"},
         {"ann/01_trie.ipynb": "ann", "ann/01_trie-Copy1.ipynb": "ann", "ann/old/01_trie.ipynb": "ann"},
         {"ann/mine.ipynb": "ann", "ann/other.ipynb": "ann", "cy/01_trie.ipynb": "cy"},
@@ -139,8 +150,16 @@ def test_a_roster_reads_the_same_however_it_is_kept(tmp_path, content):
 
 def test_a_file_goes_to_the_one_student_whom_its_path_names(tmp_path):
     roster = [Student("张三", "2023001"), Student("张三", "2023002"), Student("李四", "2023003"), Student("Ann Lee")]
-    places = {"2023002张三实验一.ipynb": 1, "x/李四/a.ipynb": 2, "leeann_7_88001_a.ipynb": 3, "2023001.docx": 0}
-    places |= dict.fromkeys(["张三.ipynb", "李四光.ipynb", "2023001_李四.ipynb", "20230011.ipynb"])
+    places = {
+        "2023002张三实验一.ipynb": 1,
+        "x/李四/a.ipynb": 2,
+        "leeann_7_88001_a.ipynb": 3,
+        "2023001.docx": 0,
+        "李四的作业.ipynb": 2,
+    }
+    places |= dict.fromkeys(
+        ["张三.ipynb", "李四光.ipynb", "2023001_李四.ipynb", "20230011.ipynb", "2023077_李四.ipynb"]
+    )
     (tmp_path / "in").write_bytes(zipped(dict.fromkeys(places, b"")))
     found = [with_rosters_student(file, roster).student for file in handed_in(tmp_path / "in", tmp_path / "scratch")]
     assert found == [None if place is None else roster[place] for place in places.values()]

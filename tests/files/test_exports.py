@@ -166,3 +166,16 @@ def test_rows_that_were_sorted_above_the_header_do_not_vanish(tmp_path, above):
     (tmp_path / "a.csv").write_text(f"{above}\ntext,flagged_words,score,label\n乙,,0,0\n", encoding="utf-8")
     with pytest.raises(GcsaError, match="move the header above"):
         read_labelled(tmp_path / "a.csv")
+
+
+def test_of_two_choices_one_can_be_named_and_an_empty_submission_is_unread(write_jsonl):
+    answers = [{"from_name": name, "value": {"choices": [choice]}} for name, choice in (("bad", "1"), ("urgent", "no"))]
+    tasks = [
+        {"data": {"text": text}, "annotations": [{"result": result}]} for text, result in (("甲", answers), ("乙", []))
+    ]
+    assert labels_in(write_jsonl(tasks), label_column="bad") == {"甲": (True, ()), "乙": (None, ())}
+
+
+def test_a_row_above_the_header_of_a_single_column_is_named(tmp_path, caplog):
+    (tmp_path / "a.csv").write_text("甲\ntext\n乙\n", encoding="utf-8")
+    assert rows_of(tmp_path / "a.csv") == [(1, "乙")] and "'甲' stands above the header" in caplog.text

@@ -26,6 +26,9 @@ def read(folder, name, content):
         ("a.txt", "（1）毒品\n（2）枪支\n（3）假钞", PLAIN),
         ("a.txt", "1.毒品\n2.vx\n4.假钞", dict.fromkeys(["毒品", "vx", "假钞"])),
         ("a.txt", "九、毒品\n十、枪支\n十一、假钞", PLAIN),
+        ("a.txt", "月入1,000\n毒品,禁品", {"月入1,000": None, "毒品": "禁品"}),
+        ("a.txt", "社会 败类\n民族 败类", dict.fromkeys(["社会 败类", "民族 败类"])),
+        ("a.txt", "1. 毒品\n4. 枪支\n9. 假钞", PLAIN),
         ("a.txt", "888.com\n889.cc", dict.fromkeys(["888.com", "889.cc"])),
         ("a.txt", "毒品,禁品\n枪支\n假钞", PLAIN | {"毒品": "禁品"}),
         ("a.txt", "1.毒品\n2.枪支\n3.假钞", PLAIN),
@@ -80,7 +83,8 @@ def test_a_workbook_gives_the_entries_of_every_sheet(tmp_path):
     book.create_sheet("more")["B2"] = "假钞"
     book.create_sheet("empty")
     book.save(tmp_path / "a.xlsx")
-    assert read_lexicon(tmp_path / "a.xlsx") == {"毒品": "禁品", "250": None, "假钞": None}
+    for literal in (False, True):
+        assert read_lexicon(tmp_path / "a.xlsx", literal=literal) == {"毒品": "禁品", "250": None, "假钞": None}
 
 
 @pytest.mark.parametrize(
