@@ -22,9 +22,9 @@ def is_our_output(path: Path) -> bool:
         return False
 
 
-def remember(path: Path) -> None:
+def remember(path: Path, draft: Path | None = None) -> None:
     with suppress(OSError):
-        write_whole(_record(path), sha256_of([path]))
+        write_whole(_record(path), sha256_of([draft or path]))
 
 
 def _record(path: Path) -> Path:

@@ -171,9 +171,7 @@ def save_model(model: AnyModel, folder: str | Path) -> None:
             for name, content in {CONFIG: config_text.encode(), LEXICON: lexicon, WEIGHTS: weights}.items():
                 (draft / name).write_bytes(content)
             draft.rename(folder / _INCOMING)
-        make_room(folder / CONFIG)
     _move_in(folder)
-    remember(folder / CONFIG)
 
 
 def _keep_edited_lexicon(folder: Path, new: bytes) -> None:
@@ -189,6 +187,10 @@ def _keep_edited_lexicon(folder: Path, new: bytes) -> None:
 def _move_in(folder: Path) -> None:
     if (incoming := folder / _INCOMING).is_dir():
         for file in list(incoming.iterdir()):
+            if file.name == CONFIG:
+                make_room(folder / CONFIG)
+                (folder / CONFIG).unlink(missing_ok=True)  # so that its record is true at every step
+                remember(folder / CONFIG, draft=file)
             file.replace(folder / file.name)
         incoming.rmdir()
 

@@ -254,3 +254,11 @@ def test_with_a_full_disk_training_goes_on_and_the_old_model_is_kept(
         resource.setrlimit(resource.RLIMIT_FSIZE, usual)
     assert caplog.text.count("Going on without the cache") == caplog.text.count("Is the disk full?") == 1
     assert list(reopened(tmp_path / "model").features.lexicon) == ["旧"]
+
+
+def test_a_config_that_was_edited_is_kept_when_the_model_is_replaced(tiny_encoder, tmp_path):
+    model = untrained(tiny_encoder, METHODS["linear"], 0.3, "旧")
+    save_model(model, tmp_path)
+    (tmp_path / "config.json").write_bytes(edited := (tmp_path / "config.json").read_bytes().replace(b"0.3", b"0.9"))
+    save_model(model, tmp_path)
+    assert (tmp_path / "config.kept-1.json").read_bytes() == edited and reopened(tmp_path).threshold == 0.3
