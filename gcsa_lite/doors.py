@@ -4,7 +4,6 @@ import ast
 import sys
 from collections.abc import Callable
 from importlib import import_module
-from importlib.abc import Loader
 from importlib.machinery import ModuleSpec
 from itertools import chain
 from pathlib import Path
@@ -52,13 +51,16 @@ def front_door(folder: str) -> tuple[list[str], Callable[[str], Any], Callable[[
     return public, find, lambda: public
 
 
-class OldPathFinder(Loader):
+class OldPathFinder:
     """An import hook. Python asks it last, for a module that has no file."""
 
     def find_spec(self, name: str, *_: object) -> ModuleSpec | None:
         package, _dot, path = name.partition(".")
         homes = [f"{package}.{home}" for home, paths in OLD_PATHS.items() if package == "gcsa_lite" and path in paths]
-        return ModuleSpec(name, self, loader_state=homes, is_package=True) if homes else None
+        return ModuleSpec(name, self, loader_state=homes, is_package=True) if homes else None  # type: ignore[arg-type]
+
+    def create_module(self, spec: ModuleSpec) -> None:
+        """The usual kind. Inheriting this would import `random` before `python -m` can pass over a student's own."""
 
     def exec_module(self, module: Any) -> None:
         def find(name: str) -> Any:
