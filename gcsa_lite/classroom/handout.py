@@ -23,6 +23,7 @@ from gcsa_lite.resources import DOCS, NOTEBOOKS, replacing, template, write_whol
 
 # Only this folder travels with the notebooks, since others may hold solutions or marks.
 FILES = "files"
+ONE_FILE = "gcsa_from_scratch.py"
 START = "00_start.ipynb"
 PROGRESS = "progress"  # the tag of its cell that lists the exercises
 NUMBERED = "[0-9][0-9]_*"
@@ -50,6 +51,8 @@ def write_handout(source: Path, out: Path, cloud_source: str | None = None) -> N
     copy_files(source, out)
     if source == NOTEBOOKS or any("](../docs/" in cell.source for master in masters.values() for cell in master.cells):
         shutil.copytree(DOCS, out / "docs", copy_function=_copy_if_new, dirs_exist_ok=True)
+    if (source / ONE_FILE).exists():
+        _copy_if_new(str(source / ONE_FILE), str(out / ONE_FILE))
     if source == NOTEBOOKS and not (out / START).exists():
         text = template("start.md").render(chapters=[(name, title_of(master)) for name, master in masters.items()])
         metadata = {"kernelspec": next(iter(masters.values())).metadata.kernelspec}
@@ -79,6 +82,7 @@ def write_site(out: Path) -> None:
     with TemporaryDirectory() as scratch:
         source, built, chapters, profiles = Path(scratch, "source"), Path(scratch, "html"), [], set()
         shutil.copytree(DOCS, source / "docs")
+        shutil.copy(NOTEBOOKS / ONE_FILE, source)
         for path in sorted(path for path in out.glob(f"{NUMBERED}.ipynb") if ".kept-" not in path.name):
             notebook = nbformat.read(path, as_version=4)
             finished = all(cell.metadata.get("papermill", {}).get("status") == "completed" for cell in notebook.cells)

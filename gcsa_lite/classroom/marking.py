@@ -9,6 +9,7 @@ from pathlib import Path
 from nbformat import NotebookNode
 from nbgrader.utils import determine_grade, is_grade, is_solution, is_task
 
+from gcsa_lite.classroom import notebooks
 from gcsa_lite.classroom.in_kernel import CellFault
 from gcsa_lite.classroom.kernels import MarkingKernel, Outputs
 from gcsa_lite.classroom.notebooks import SET_UP, grade_id, graded_cells, points_of, student_copy, tags_of
@@ -63,6 +64,7 @@ def is_untouched(submission: NotebookNode, master: NotebookNode) -> bool:
 
 
 def mark(submission: NotebookNode, master: NotebookNode, masters: Path, seconds: float) -> Marked:
+    master = notebooks.with_points_of(notebooks.edition_of(submission.cells), master)
     plan, kernel = plan_marking(submission, master), MarkingKernel(masters, seconds)
     tests = _Tests(master, plan, kernel)
     marks, notes, answers, last_answers = [], [], list[str](), list[str]()
@@ -78,7 +80,7 @@ def mark(submission: NotebookNode, master: NotebookNode, masters: Path, seconds:
             notes.append(f"{name} is {BY_HAND}")
         else:
             score = tests.scores.get(name, 0.0)
-            comment = "right" if score == points_of(cell) and name in tests.scores else tests.why(cell, last_answers)
+            comment = "right" if name in tests.passed else tests.why(cell, last_answers)
             notes += [f"endless loop in {name}"] if name in tests.endless and not score else []
         marks.append(Mark(name, score, points_of(cell), comment, "\n\n".join(answers)))
         answers = []
@@ -104,6 +106,7 @@ class _Tests:
         self._comments: dict[str, str] = {}
         self._cell_faults: dict[str, str] = {}
         self.scores: dict[str, float] = {}
+        self.passed: set[str] = set()  # a score cannot tell, where a test is worth no points
         self.endless: set[str] = set()
         tests = [step for step in plan.steps if step.test]
         if any(step.is_extra for step in plan.steps):
@@ -112,8 +115,7 @@ class _Tests:
             self._run([step for step in plan.steps if not step.is_extra])
 
     def _is_settled(self, test: Step) -> bool:
-        is_right = self.scores.get(str(test.test)) == points_of(self._cells[str(test.test)])
-        return is_right or test.source in self._kernel.stopped
+        return test.test in self.passed or test.source in self._kernel.stopped
 
     def _run(self, steps: Sequence[Step], again: Sequence[Step] = ()) -> None:
         for step, outputs in self._kernel.run([*steps, *again]):
@@ -130,6 +132,8 @@ class _Tests:
         except ValueError as error:
             score, comment = 0, str(error)
         self.scores[name] = max(score, self.scores.get(name, 0))
+        if not errors and score == points_of(cell):
+            self.passed.add(name)
         # A missing name may only be an accident of the order of the cells, so another reason is better.
         if name not in self._comments or "NameError" in self._comments[name]:
             self._comments[name] = comment

@@ -52,6 +52,16 @@ def edition_of(cells: Iterable[NotebookNode]) -> int:
     return max((int(match[1]) for match in found if match), default=1)
 
 
+def with_points_of(edition: int, master: NotebookNode) -> NotebookNode:
+    """A handout is worth what it said. A test whose points changed is tagged as in `4-points-before-edition-4`."""
+    master = deepcopy(master)
+    for cell in graded_cells(master):
+        for tag in tags_of(cell):
+            if (match := re.fullmatch(r"(\d+)-points-before-edition-(\d+)", tag)) and edition < int(match[2]):
+                cell.metadata.nbgrader.points = int(match[1])
+    return master
+
+
 def defined_names(source: str) -> set[str]:
     """By pattern and not by parsing, since a cell with a syntax error is still somebody's answer."""
     return {function or variable for function, variable in _DEFINITION.findall(source)}

@@ -9,6 +9,8 @@ if TYPE_CHECKING:
     from .checks import check, yours_or_ours
     from .diagrams import draw_architecture, draw_parse, draw_runs, draw_trie, draw_word_graph
     from .layer_checks import (
+        is_gated_gcn,
+        is_gated_gcsa,
         is_gcsa,
         is_graph_attention,
         is_graph_network,
@@ -18,5 +20,6 @@ if TYPE_CHECKING:
     )
     from .loop_checks import predicts_by_text, resumes_exactly, steps_in_mixed_precision, stops_early, trains_one_epoch
     from .result_figures import draw_findings, draw_intervals, draw_lines, draw_seeds, draw_steps, side_by_side
+    from .role_checks import argument_f1, finds_arguments
 
 __all__, __getattr__, __dir__ = front_door(__name__)

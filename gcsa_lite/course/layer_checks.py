@@ -100,6 +100,34 @@ def is_weighted_gcn(kind: Kind) -> None:
 
 
 @seeded()
+def is_gated_gcn(kind: Kind) -> None:
+    def call(layer: nn.Module, batch: Data) -> Tensor:
+        return layer(batch.x, batch.edge_index, batch.edge_type, batch.edge_direction)
+
+    layer, graph = toys.scrambled(toys.made(kind, SIZE, OUT, RELATIONS)), sentence(12)
+    behaves_on_graphs(layer, call, (OUT,))
+    weights, wanted = dict(layer.named_parameters()), {"W": [3, SIZE, OUT], "u": [3, SIZE], "b": [RELATIONS]}
+    shapes = {name: list(weight.shape) for name, weight in weights.items()}
+    assert shapes == wanted, f"made with ({SIZE}, {OUT}, {RELATIONS}), its parameters are {shapes}, and not {wanted}"
+    (source, target), direction = graph.edge_index, graph.edge_direction
+    arrivals = torch.eye(12)[target].T  # [words, edges]
+    messages = torch.einsum("ei,eio->eo", graph.x[source], weights["W"][direction])
+    gates, at_target = (
+        ((graph.x[end] * weights["u"][direction]).sum(dim=1) + weights["b"][graph.edge_type]).sigmoid()
+        for end in (source, target)
+    )
+    before_relu, result = arrivals * gates @ messages, call(layer, graph)
+    slips = {
+        "the ReLU is missing": before_relu,
+        "the gate reads the target, and not the source": (arrivals * at_target @ messages).relu(),
+        "it takes the mean of the messages, and not their sum": before_relu.relu() / arrivals.sum(1, keepdim=True),
+    }
+    hint = "".join(f": {slip}" for slip, outcome in slips.items() if are_close(result, outcome))
+    assert are_close(result, before_relu.relu()), f"its result differs from the equations{hint}"
+    _learns_from_its_like(lambda: toys.made(kind, SIZE, OUT, RELATIONS), call)
+
+
+@seeded()
 def is_lexicon_attention(kind: Kind) -> None:
     keys = torch.randn(3, SIZE)
 
@@ -183,10 +211,11 @@ def _is_a_network(kind: Kind, must_use: list[str]) -> None:
 
     network, graph = toys.scrambled(toys.made(kind, SIZE, RELATIONS)), sentence(9)
     behaves_on_graphs(network, call, (), may_read_order="entries" not in must_use)
-    usual, loops = call(network, batch_of(graph)), graph.edge_type == 0
-    no_arcs = Data(x=graph.x, edge_index=graph.edge_index[:, loops], edge_type=graph.edge_type[loops], hit=graph.hit)
+    usual, turned = call(network, batch_of(graph)), batch_of(graph)
+    turned.edge_direction = torch.tensor([0, 2, 1])[graph.edge_direction]
     changed = {
-        "tree": call(network, batch_of(no_arcs)),
+        "tree": call(network, batch_of(graph.edge_subgraph(graph.edge_type == 0))),
+        "arcs' directions": call(network, turned),
         "entries": network(batch_of(graph), torch.randn(4, SIZE)),
     }
     for part in must_use:
@@ -205,6 +234,11 @@ def _is_a_network(kind: Kind, must_use: list[str]) -> None:
 @seeded()
 def is_gcsa(kind: Kind) -> None:
     _is_a_network(kind, must_use=["tree", "entries"])
+
+
+@seeded()
+def is_gated_gcsa(kind: Kind) -> None:
+    _is_a_network(kind, must_use=["tree", "entries", "arcs' directions"])
 
 
 @seeded()

@@ -26,9 +26,13 @@ def sentence(words: int) -> Data:
     numbers = torch.arange(words)
     arcs = torch.stack([(torch.rand(words - 1) * numbers[1:]).long(), numbers[1:]])
     labels = torch.randint(1, RELATIONS, (words - 1,))
-    edge_index = torch.cat([numbers.expand(2, -1), arcs, arcs.flip(0)], dim=1)
-    edge_type = torch.cat([torch.zeros_like(numbers), labels, labels])
-    return Data(x=torch.randn(words, SIZE), edge_index=edge_index, edge_type=edge_type, hit=numbers % 3 // 2)
+    return Data(
+        x=torch.randn(words, SIZE),
+        edge_index=torch.cat([numbers.expand(2, -1), arcs, arcs.flip(0)], dim=1),
+        edge_type=torch.cat([torch.zeros_like(numbers), labels, labels]),
+        edge_direction=torch.tensor([0] * words + [1] * (words - 1) + [2] * (words - 1)),
+        hit=numbers % 3 // 2,
+    )
 
 
 def batch_of(*sentences: Data) -> Batch:
@@ -39,9 +43,7 @@ def batch_of(*sentences: Data) -> Batch:
 
 def renumbered(graph: Data, order: Tensor) -> Data:
     """Word i of the result is word `order[i]` of `graph`. The edges are shuffled too."""
-    edges = torch.randperm(graph.num_edges)
-    edge_index, edge_type = order.argsort()[graph.edge_index[:, edges]], graph.edge_type[edges]
-    return Data(x=graph.x[order], edge_index=edge_index, edge_type=edge_type, hit=graph.hit[order])
+    return graph.edge_subgraph(torch.randperm(graph.num_edges)).subgraph(order)
 
 
 def made(kind: Callable[..., Any], *sizes: int) -> nn.Module:

@@ -41,6 +41,7 @@ def group_maximum(values: Tensor, groups: Tensor, count: int) -> Tensor:
 class TextGraph(Data):
     """A text, or a batch of texts. Besides the word vectors `x`, `edge_index` and `edge_type`, it has:
 
+    edge_direction [edges]: 0 for a loop, 1 from a head to its dependent, and 2 the other way.
     sentence [words]: each word's sentence. starts_line [words]: whether it is the first of its line.
     candidate [words]: whether the paper's preprocessing keeps it.
     hit_word, hit_entry, hit_features: as in `HitFinder.tensors`.
@@ -102,6 +103,7 @@ def build_graph(
         x=encoding.word_vectors(parse.words),
         edge_index=edge_index,
         edge_type=edge_type,
+        edge_direction=torch.tensor([0] * len(parse.words) + [1, 2] * len(parse.arcs), dtype=torch.long),
         sentence=torch.tensor(parse.sentence_of, dtype=torch.long),
         starts_line=line.diff(prepend=torch.tensor([-1])) > 0,
         candidate=torch.tensor(survivors(parse.text, parse.words, stop_words), dtype=torch.bool),

@@ -7,9 +7,10 @@ from pathlib import Path
 
 import numpy as np
 import pandas as pd
+from filelock import FileLock
 
 from gcsa_lite.moderation.comments import TOPICS
-from gcsa_lite.outputs import output
+from gcsa_lite.outputs import is_our_output, output
 from gcsa_lite.reproduction import counting
 from gcsa_lite.reproduction.claims import CONTROL, CONTROL_LEAD, PARTS, Contrast, Part, contrasts
 from gcsa_lite.reproduction.counting import Counts, Difference, Measures
@@ -17,6 +18,7 @@ from gcsa_lite.reproduction.protocol import THE_NETWORKS
 from gcsa_lite.reproduction.study import Study
 from gcsa_lite.resources import BUNDLED_DATA
 
+TRIALS = ("roles", "kinds", "new kinds")
 _ON_FOLDS = ("same inputs", "paper ablations", "tuning")
 SUPPORTED, CONTRADICTED, INCONCLUSIVE = "supported", "contradicted", "inconclusive"
 _NO_EVIDENCE = Difference(math.nan, math.nan, math.nan)
@@ -32,9 +34,25 @@ def save_results(study: Study) -> pd.DataFrame:
     results = pd.DataFrame(
         [*counting.long_table(study.measures).itertuples(index=False), *rows], columns=counting.COLUMNS
     )
-    with output(study.out_dir / "results.csv") as draft:
-        results.astype({"seed": "Int64", "fold": "Int64"}).round(4).to_csv(draft, index=False, lineterminator="\n")
-    return read_results(study.out_dir / "results.csv")
+    return _save(results, study.out_dir / "results.csv", are_trials=False)
+
+
+def save_trials(scores: pd.DataFrame, out_dir: str | Path) -> None:
+    """Add notebook 13's scores to `results.csv`, in place of its earlier ones."""
+    _save(scores.reindex(columns=counting.COLUMNS), Path(out_dir, "results.csv"), are_trials=True)
+
+
+def _save(results: pd.DataFrame, path: Path, are_trials: bool) -> pd.DataFrame:
+    """Notebooks 08 and 13 share the file, and may run at the same time. Each replaces only its own rows."""
+    results = results.astype({"lexicon_share": float, "seed": "Int64", "fold": "Int64"})
+    with FileLock(path.with_name(".results.lock")):
+        if is_our_output(path):
+            earlier = read_results(path)
+            results = pd.concat([earlier[earlier.experiment.isin(TRIALS) != are_trials], results])
+        results = results.sort_values("experiment", key=lambda names: names.isin(TRIALS), kind="stable")
+        with output(path) as draft:
+            results.round(4).to_csv(draft, index=False, lineterminator="\n")
+        return read_results(path)
 
 
 def _differences(measures: Measures) -> Iterator[tuple[str, str, float | None, str, Difference]]:

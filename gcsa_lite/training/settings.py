@@ -46,12 +46,15 @@ class Hardware:
 
     def loader(self, graphs: Sequence[TextGraph], batches: list[list[int]], device: torch.device) -> DataLoader:
         """A worker prepares the next batch while a GPU computes. Only on Linux can it share the graphs uncopied."""
-        on_gpu = device.type == "cuda"
+        on_gpu, can_fork = device.type == "cuda", sys.platform == "linux"
+        workers = int(on_gpu and can_fork) if self.workers is None else self.workers
         return DataLoader(
             graphs,  # type: ignore[arg-type]
             batch_sampler=batches,
             collate_fn=collate,
-            num_workers=int(on_gpu and sys.platform == "linux") if self.workers is None else self.workers,
+            num_workers=workers,
+            # Python 3.14's default would send each tensor through a file of its own, and run out of files.
+            multiprocessing_context="fork" if workers and can_fork else None,
             pin_memory=on_gpu,
             generator=torch.Generator(),  # or it would draw from the numbers that dropout uses
         )

@@ -1,0 +1,79 @@
+"""The data of notebook 13's trials, each of which needs one layer: a verb's arguments, and names of a given kind."""
+
+import json
+import random
+from collections.abc import Iterator
+from pathlib import Path
+from typing import Any, NamedTuple
+
+from gcsa_lite.charsets import read_text
+from gcsa_lite.resources import BUNDLED_DATA, fetch
+from gcsa_lite.text.spans import Span
+from gcsa_lite.text.trees import Parse, one_tree
+
+# Columns of Universal Propositions. After the last come the roles, in one column for each of the sentence's verbs.
+_LEMMA, _HEAD, _RELATION, _IS_VERB, _ROLES = 2, 6, 7, 8, 10
+_TRAIN_SENTENCES, _DEV_SENTENCES, _TEST_SENTENCES = 2600, 300, 800
+
+
+class Roles(NamedTuple):
+    """`arguments` maps the number of each verb to the numbers of its arguments' head words."""
+
+    tree: Parse
+    arguments: dict[int, list[int]]
+
+
+class Kinds(NamedTuple):
+    text: str
+    spans: dict[str, list[Span]]
+
+
+def load_roles(real: bool = False) -> dict[str, list[Roles]]:
+    """Train, dev and test. The `real` sentences are Universal Propositions', and the others our synthetic ones."""
+    names = ("dev.conllu", "test.conllu")
+    files = [fetch("up-chinese") / name for name in names] if real else [BUNDLED_DATA / "sample" / "roles.conllu"]
+    return _dealt([sentence for file in files for sentence in _read_roles(file) if sentence.arguments])
+
+
+def _read_roles(path: Path) -> Iterator[Roles]:
+    for block in read_text(path).strip().split("\n\n"):
+        rows = [line.split("\t") for line in block.splitlines() if not line.startswith("#")]
+        text, words = "", []
+        for row in rows:
+            words.append(Span(len(text), len(text) + len(row[_LEMMA])))
+            text += row[_LEMMA]  # which has simplified characters
+        verbs = [number for number, row in enumerate(rows) if row[_IS_VERB] == "Y"]
+        arguments = {
+            verb: [number for number, row in enumerate(rows) if row[column] != "_"]
+            for column, verb in enumerate(verbs, start=_ROLES)
+        }
+        heads, relations = [int(row[_HEAD]) - 1 for row in rows], [row[_RELATION] for row in rows]
+        yield Roles(one_tree(text, words, heads, relations), arguments)
+
+
+def load_kinds(real: bool = False) -> dict[str, list[Kinds]]:
+    """The same for kinds of names. The `real` sentences are CLUENER's, whose own test split has no labels."""
+    if not real:
+        return _dealt(list(_read_kinds(BUNDLED_DATA / "sample" / "kinds.jsonl")))
+    pool, test = (list(_read_kinds(fetch("cluener") / name)) for name in ("train.json", "dev.json"))
+    test_texts = {sentence.text for sentence in test}
+    pool = [sentence for sentence in pool if sentence.text not in test_texts]
+    train, dev = pool[:_TRAIN_SENTENCES], pool[_TRAIN_SENTENCES:][:_DEV_SENTENCES]
+    return {"train": train, "dev": dev, "test": test[:_TEST_SENTENCES]}
+
+
+def _read_kinds(path: Path) -> Iterator[Kinds]:
+    for row in map(json.loads, read_text(path).splitlines()):
+        # Sentences that name a government body are left out, as the course holds no political terms.
+        if "government" not in row["label"]:
+            spans = {
+                kind: [Span(first, last + 1) for places in names.values() for first, last in places]
+                for kind, names in row["label"].items()
+            }
+            yield Kinds(row["text"], spans)
+
+
+def _dealt(sentences: list[Any]) -> dict[str, list[Any]]:
+    random.Random(0).shuffle(sentences)
+    first, second = round(0.6 * len(sentences)), round(0.7 * len(sentences))
+    return {"train": sentences[:first], "dev": sentences[first:second], "test": sentences[second:]}
