@@ -59,7 +59,7 @@ reproduce: env
 
 # Renews the committed numbers, and the tables and figures that the docs make from them.
 results: env
-	$(PYTHON) -m gcsa_lite run 08 --profile cpu
+	$(PYTHON) -m gcsa_lite run 08 13 --profile cpu
 	cp runs/cpu/results.csv data/results/cpu.csv
 	cp runs/cpu/run.json data/results/cpu.json
 	$(PYTHON) tools/write_tables.py

@@ -290,8 +290,8 @@ def main() -> None:
     transformers.logging.set_verbosity_error()  # BERT's top layers are meant to go unused
     try:
         options.pop("command")(**options)
-    except UnicodeError:
-        sys.exit("A text or the lexicon is not in UTF-8. Save it as UTF-8.")
+    except UnicodeDecodeError as error:
+        sys.exit(f"The input that begins {error.object[:30]!r} is not in UTF-8.")
     except OSError as error:
         sys.exit(str(error))
 

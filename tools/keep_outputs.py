@@ -1,4 +1,4 @@
-"""Copy a run's executed notebooks over notebooks/, less what belongs to that one run.
+"""Copy a run's executed notebooks over notebooks/, less what belongs to that one run, and tag their slides.
 
 Usage: python tools/keep_outputs.py runs/sample
 """
@@ -8,8 +8,24 @@ from pathlib import Path
 
 import nbformat
 
-from gcsa_lite.classroom.notebooks import remove_widgets
+from gcsa_lite.classroom.notebooks import remove_widgets, tags_of
 from gcsa_lite.resources import NOTEBOOKS
+
+
+def tag_slides(notebook: nbformat.NotebookNode) -> None:
+    """A heading starts a slide. Each later text, and each result, gets a slide below it, so that none is too full."""
+    is_shown, has_result = True, False
+    for cell in notebook.cells:
+        kind = "subslide" if has_result or cell.cell_type == "markdown" else "-"
+        if cell.cell_type == "markdown" and cell.source.startswith("#"):
+            is_shown, kind = not cell.source.startswith("## Appendix") and is_shown, "slide"
+        is_set_up = cell.cell_type == "code" and "use_course_style()" in cell.source
+        is_left_out = is_set_up or "nbgrader" in cell.metadata or {"parameters", "next-link"} & {*tags_of(cell)}
+        if is_left_out or not is_shown:
+            kind = "skip"
+        else:
+            has_result = bool(cell.get("outputs"))
+        cell.metadata.slideshow = {"slide_type": kind}
 
 
 def keep_outputs(executed: Path) -> None:
@@ -25,6 +41,7 @@ def keep_outputs(executed: Path) -> None:
         for output in cell.outputs:
             if "execution_count" in output:
                 output.execution_count = count
+    tag_slides(notebook)
     nbformat.write(notebook, NOTEBOOKS / executed.name)
 
 

@@ -87,6 +87,10 @@ def claim_table(results: pd.DataFrame) -> pd.DataFrame:
     return pd.concat([pd.Series(CLAIMS, name="claim"), parts.replace(" of the lexicon(?=, )", "", regex=True)], axis=1)
 
 
+def trial_table(results: pd.DataFrame, **columns: tuple[str, str]) -> pd.DataFrame:
+    return pd.DataFrame({name: means(results, trial)[metric] for name, (trial, metric) in columns.items()})
+
+
 def run_table() -> pd.DataFrame:
     record = json.loads((BUNDLED_DATA / "results" / "cpu.json").read_bytes())
     row = {
@@ -115,6 +119,8 @@ TABLES: dict[str, tuple[Callable[[pd.DataFrame], pd.DataFrame], int]] = {
     "pool": (tables.pool_table, 0),
     "accuracy": (tables.accuracy_table, 1),
     "shares": (tables.share_table, 1),
+    "roles": (lambda results: trial_table(results, F1=("roles", "f1"), far=("roles", "far_f1")), 2),
+    "kinds": (lambda results: trial_table(results, trained=("kinds", "f1"), new=("new kinds", "f1")), 2),
     "benchmark": (tables.benchmark_table, 3),
     "ablations": (tables.ablation_table, 3),
     "parsers": (tables.parser_table, 3),

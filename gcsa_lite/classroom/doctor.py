@@ -108,7 +108,7 @@ def _encoder() -> Finding:
             return Finding("FAIL", f"{path} is damaged, or was not downloaded whole", fix)
     if len(cached) == len(files):
         return Finding("ok", f"{DEFAULT_ENCODER}, in Hugging Face's cache")
-    return Finding("note", f"{DEFAULT_ENCODER} is not here yet, and notebooks 04 to 12 need it (400 MB)", fix)
+    return Finding("note", f"{DEFAULT_ENCODER} is not here yet, and notebooks 04 to 13 need it (400 MB)", fix)
 
 
 def _data() -> Finding:

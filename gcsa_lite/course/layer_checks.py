@@ -95,7 +95,9 @@ def is_weighted_gcn(kind: Kind) -> None:
         "α is normalised over each edge's source": (weights / weights.sum(dim=0) @ messages + bias).relu(),
     }
     hint = "".join(f": {slip}" for slip, outcome in slips.items() if are_close(result, outcome))
-    assert are_close(result, before_relu.relu()), f"its result differs from the equation{hint}"
+    assert are_close(result, before_relu.relu()), (
+        f"its result differs from the equation{hint or '. Are the weights logarithms?'}"
+    )
     _learns_from_its_like(lambda: toys.made(kind, SIZE, OUT, RELATIONS), call)
 
 
@@ -239,6 +241,8 @@ def is_gcsa(kind: Kind) -> None:
 @seeded()
 def is_gated_gcsa(kind: Kind) -> None:
     _is_a_network(kind, must_use=["tree", "entries", "arcs' directions"])
+    parts = [set(dict(part.named_parameters())) for part in kind(SIZE, RELATIONS).modules()]
+    assert {"W", "u", "b"} in parts, "it has no GatedGCN among its layers"
 
 
 @seeded()

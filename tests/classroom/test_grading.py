@@ -257,6 +257,19 @@ def test_a_released_handout_is_marked_on_its_own_exercises(release, name, tmp_pa
     assert row.score == row.max_score == sum(map(points_of, graded_cells(notebook))) and "restored" not in row.status
 
 
+def test_practice_earns_no_points_but_is_still_judged(tmp_path):
+    master = read_masters(NOTEBOOKS)["07_training.ipynb"]
+    notebook = student_copy(master)
+    for cell, solution in zip(notebook.cells, master.cells, strict=True):
+        if grade_id(cell) == "my_fit-answer":
+            cell.source = solution.source
+    hand_in(tmp_path / "ann", "mine.ipynb", notebook)
+    [row] = grade_class(tmp_path, NOTEBOOKS).rows["ann"].values()
+    comments = {mark.name: mark.comment for mark in row.marks}
+    assert (row.score, row.max_score) == (0, 18)
+    assert comments["my_fit"] == "right" and comments["my_predict"].startswith("Not answered yet")
+
+
 def test_right_answers_need_nothing_else_from_the_file(tmp_path):
     name = "01_trie_and_dfa.ipynb"
     master = read_masters(NOTEBOOKS)[name]

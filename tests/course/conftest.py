@@ -1,6 +1,9 @@
+import matplotlib.pyplot as plt
+import nbformat
 import pytest
 
 from gcsa_lite.reproduction.results import means, recorded_results
+from gcsa_lite.resources import NOTEBOOKS
 
 
 @pytest.fixture
@@ -14,3 +17,18 @@ def assert_no_drift():
         assert ours.f1[networks].to_dict() == pytest.approx(recorded.f1[networks].to_dict(), abs=tolerance)
 
     return compare
+
+
+@pytest.fixture
+def lessons_network():
+    """Gives the classes that notebook 07 defines, as a kernel would have them."""
+
+    def define(*more_cells):
+        names, starts = {"__name__": "__main__"}, ("import re", "class ", "def blend_best")
+        cells = nbformat.read(NOTEBOOKS / "07_training.ipynb", as_version=4).cells
+        with plt.rc_context():
+            for source in (*(cell.source for cell in cells if cell.source.startswith(starts)), *more_cells):
+                exec(source, names)
+        return names
+
+    return define

@@ -2,23 +2,16 @@ import io
 import json
 import re
 import warnings
-from dataclasses import replace
-from pathlib import Path
 
 import matplotlib.pyplot as plt
 import nbformat
 import pytest
-import torch
+from nbconvert import SlidesExporter
 
 from gcsa_lite.classroom.execution import choose_notebooks, run_notebooks
 from gcsa_lite.course.charts import draw_spans, use_course_style
-from gcsa_lite.course.toys import scrambled
-from gcsa_lite.model.graph import collate
-from gcsa_lite.model.networks import variant
-from gcsa_lite.reproduction.results import findings, read_results
-from gcsa_lite.reproduction.study import compare
-from gcsa_lite.training.models import prepare_examples
-from gcsa_lite.training.settings import Settings
+from gcsa_lite.errors import GcsaError
+from gcsa_lite.reproduction.results import findings, means, read_results
 
 NOTEBOOKS = choose_notebooks([])
 
@@ -43,7 +36,7 @@ def complaints(path):
 def test_the_whole_course_runs(gcsa, assert_no_drift, tmp_path):
     result = gcsa("run", "--out", tmp_path)
     assert result.returncode == 0, result.stderr
-    assert len(NOTEBOOKS) == 12
+    assert len(NOTEBOOKS) == 13
     for master in NOTEBOOKS:
         executed = tmp_path / master.name
         assert min(count_figures(executed), count_figures(master)) >= 6, master.name
@@ -56,11 +49,13 @@ def test_the_whole_course_runs(gcsa, assert_no_drift, tmp_path):
     # Each is of one seed, and another processor's rounding moves a seed's F1 by up to 0.03.
     printed = "".join(output.get("text", "") for output in outputs(tmp_path / "07_training.ipynb"))
     solution, package = map(float, re.findall(r"Test F1 (0\.\d+), and the package's is (0\.\d+)", printed)[0])
-    assert printed.count(": yours") == 4 and min(solution, package) > 0.8
+    assert printed.count(": yours") == 5 and min(solution, package) > 0.8
 
     results = read_results(tmp_path / "results.csv")
     assert list(results) == ["experiment", "method", "lexicon_share", "seed", "metric", "value", "fold"]
     assert findings(results).dropna().claim.nunique() == 6
+    assert means(results, "new kinds").f1["cosine"] > means(results, "new kinds").f1["no attention"] + 0.2
+    assert {"none", "chain", "parsed"} < set(means(results, "roles").index)
     assert not json.loads((tmp_path / "run.json").read_bytes())["resumed"]
     assert_no_drift(results, "sample", ["linear", "gcsa", "detector"], tolerance=0.04)
 
@@ -84,6 +79,27 @@ def test_committed_notebooks_were_run_in_order_and_are_tidy(path):
     assert not [output for output in outputs(path) if output.output_type == "error" or output.get("name") == "stderr"]
 
 
+@pytest.mark.parametrize("path", NOTEBOOKS, ids=lambda path: path.stem)
+def test_a_notebook_has_questions_and_makes_slides_that_give_away_no_solution(path):
+    notebook = nbformat.read(path, as_version=4)
+    [questions] = [cell.source for cell in notebook.cells if cell.source.startswith("## Check your understanding")]
+    assert questions.count("<details>") in (3, 4)
+    slides, _ = SlidesExporter().from_notebook_node(notebook)
+    shown = [cell.source for cell in notebook.cells if cell.metadata.slideshow.slide_type != "skip"]
+    assert slides.count("<section") > 20 and not [source for source in shown if "BEGIN SOLUTION" in source]
+
+
+def test_notebook_13_goes_on_with_our_sentences_if_it_cannot_fetch(monkeypatch, tiny_encoder, capsys):
+    def offline(name):
+        raise GcsaError("no network")
+
+    monkeypatch.setattr("gcsa_lite.reproduction.trials.fetch", offline)
+    parameters, imports, loading = (cell.source for cell in code_cells(NOTEBOOKS[12])[:3])
+    with plt.rc_context():
+        exec("\n".join([parameters, f"encoder = {tiny_encoder!r}", imports, loading]), names := {})
+    assert names["profile"] == "cpu" and len(names["roles"]["train"]) == 90 and "synthetic" in capsys.readouterr().out
+
+
 def test_figures_have_chinese_glyphs_and_keep_dollar_signs_as_text():
     plt.switch_backend("agg")
     with plt.rc_context(), warnings.catch_warnings():
@@ -93,33 +109,3 @@ def test_figures_have_chinese_glyphs_and_keep_dollar_signs_as_text():
         plt.savefig(io.BytesIO())
         assert "CJK SC" in plt.gca().texts[-1].get_fontproperties().get_name()
     plt.close()
-
-
-def lessons_network(*more_cells):
-    """The classes that notebook 07 defines, as a kernel would have them."""
-    names = {"__name__": "__main__"}
-    cells = [cell.source for cell in code_cells(NOTEBOOKS[6]) if cell.source.startswith(("import re", "class "))]
-    with plt.rc_context():
-        for source in (*cells, *more_cells):
-            exec(source, names)
-    return names
-
-
-@pytest.mark.parametrize("name", ["GCSA", "MyGCSA"])
-def test_the_network_of_notebook_07_is_gcsa_sigmoid(name, sample, tiny_encoder):
-    examples = prepare_examples(replace(sample, train=sample.train[:8]), Settings(encoder=tiny_encoder, device="cpu"))
-    features, batch = examples.features, collate(examples.train)
-    del batch.visible
-    ours = scrambled(variant("gcsa-sigmoid").new_network(features)).eval()
-    theirs = lessons_network()[name](features.encoder.size, len(features.config.relations)).eval()
-    weights = ours.state_dict()
-    weights["attention.v_1"], weights["attention.v_2"] = weights.pop("attention.v").chunk(2)
-    theirs.load_state_dict(weights)
-    torch.testing.assert_close(theirs(batch, features.entry_vectors), ours(batch, features.entry_vectors))
-
-
-def test_a_students_network_enters_a_comparison_unchanged(tiny_encoder, tmp_path):
-    released = (Path(__file__).parents[1] / "stored" / "handout-2490664" / "my_gcsa.txt").read_text(encoding="utf-8")
-    methods = {"today's": lessons_network()["MyGCSA"], "reads batch.hit": lessons_network(released)["MyGCSA"]}
-    result = compare(methods, seeds=[0], out=tmp_path, epochs=2, encoder=tiny_encoder, parser="bundled", device="cpu")
-    assert result.table.f1.min() > 0.1

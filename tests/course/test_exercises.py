@@ -9,13 +9,15 @@ from textwrap import indent
 import pytest
 from nbgrader.utils import is_grade, is_solution
 
-from gcsa_lite.classroom.notebooks import code_cells, grade_id, read_masters, student_copy
+from gcsa_lite.classroom.notebooks import code_cells, grade_id, points_of, read_masters, student_copy
 from gcsa_lite.course.watching import WrongAnswer
 from gcsa_lite.resources import NOTEBOOKS
 
 MASTERS = read_masters(NOTEBOOKS)
 WRONG = tomllib.loads(Path(__file__).with_name("wrong_answers.toml").read_text(encoding="utf-8"))
 EDITED = tomllib.loads(Path(__file__).with_name("edited_answers.toml").read_text(encoding="utf-8"))
+[LESSONS_GCSA] = [c.source for c in MASTERS["07_training.ipynb"].cells if c.source.startswith("class GCSA")]
+BUILDS_ON = {"gated_gcsa": ["gated_gcn", "blend_best"]}
 NOTEBOOK_OF = {grade_id(c): name for name, master in MASTERS.items() for c in code_cells(master) if is_grade(c)}
 
 
@@ -29,6 +31,7 @@ class Exercise:
         lesson = ast.parse("\n".join(cell.source for cell in code_cells(master) if not grade_id(cell)))
         kinds = ast.Import | ast.ImportFrom | ast.FunctionDef | ast.ClassDef
         self.lesson = [ast.unparse(node) for node in lesson.body if isinstance(node, kinds)]
+        self.lesson += [ours[f"{earlier}-answer"] for earlier in BUILDS_ON.get(name, [])]
 
     def with_body(self, body):
         return f"{self.solution.splitlines()[0]}\n{indent(body, '    ')}"
@@ -90,11 +93,24 @@ def test_calling_a_ready_made_solution_earns_nothing(name, body, capsys):
     exercise.assert_refused(exercise.with_body(body), capsys, "Your answer calls")
 
 
+@pytest.mark.parametrize(
+    ("name", "pasted"),
+    [
+        ("gated_gcn", "class GatedGCN(WeightedGCN):\n def forward(s, x, i, t, d): return super().forward(x, i, t)"),
+        ("gated_gcsa", "class GatedGCSA(GCSA): pass"),
+        ("gated_gcsa", LESSONS_GCSA.replace("GCSA", "GatedGCSA").replace("batch.edge_type", "batch.edge_direction")),
+    ],
+)
+def test_the_lessons_code_earns_nothing_in_the_assignment(name, pasted, capsys):
+    Exercise(name).assert_refused(pasted, capsys)
+
+
 @pytest.mark.parametrize("name", MASTERS)
 def test_a_notebook_has_exercises_with_hints_a_chinese_synopsis_and_readings(name):
     cells = MASTERS[name].cells
     prompts = [cells[place - 1].source for place, cell in enumerate(cells) if is_solution(cell)]
-    assert 3 <= len(prompts) == sum(map(is_grade, cells)) <= 7
+    assert 3 <= len(prompts) == sum(map(is_grade, cells))
+    assert sum(points_of(cell) > 0 for cell in cells if is_grade(cell)) <= 7
     assert all("<summary>Hint</summary>" in prompt for prompt in prompts)
     assert "*Warm-up" in prompts[0] and any("*Open-ended" in prompt for prompt in prompts)
     assert "本章概要" in cells[0].source

@@ -31,6 +31,12 @@ def test_a_worker_changes_no_result(sample, tiny_encoder):
     assert alone == helped
 
 
+@pytest.mark.skipif(sys.platform != "linux", reason="only there are workers forked")
+def test_a_worker_is_forked_whatever_pythons_default_is():
+    loader = Hardware(workers=1).loader([], [], torch.device("cpu"))
+    assert loader.multiprocessing_context.get_start_method() == "fork"
+
+
 def test_a_checkpoint_holds_the_scaler_and_a_resumed_run_goes_on_with_it(sample, tiny_encoder, tmp_path):
     small = replace(sample, train=sample.train[::8])
     settings = Settings(epochs=2, encoder=tiny_encoder, device="cpu", hardware=Hardware(precision="fp16"))
