@@ -13,10 +13,11 @@ from gcsa_lite.resources import NOTEBOOKS
 
 
 def tag_slides(notebook: nbformat.NotebookNode) -> None:
-    """A heading starts a slide. Each later text, and each result, gets a slide below it, so that none is too full."""
-    is_shown, has_result = True, False
+    """A heading starts a slide. Each later cell gets a slide below it, but short code stays with its text."""
+    is_shown, follows_text = True, False
     for cell in notebook.cells:
-        kind = "subslide" if has_result or cell.cell_type == "markdown" else "-"
+        is_short_code = cell.cell_type == "code" and not cell.outputs and cell.source.count("\n") < 10
+        kind = "-" if follows_text and is_short_code else "subslide"
         if cell.cell_type == "markdown" and cell.source.startswith("#"):
             is_shown, kind = not cell.source.startswith("## Appendix") and is_shown, "slide"
         is_set_up = cell.cell_type == "code" and "use_course_style()" in cell.source
@@ -24,7 +25,7 @@ def tag_slides(notebook: nbformat.NotebookNode) -> None:
         if is_left_out or not is_shown:
             kind = "skip"
         else:
-            has_result = bool(cell.get("outputs"))
+            follows_text = cell.cell_type == "markdown"
         cell.metadata.slideshow = {"slide_type": kind}
 
 
