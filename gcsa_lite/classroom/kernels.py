@@ -19,7 +19,7 @@ from nbformat.v4 import new_code_cell, new_notebook
 from gcsa_lite.classroom.handout import copy_files
 from gcsa_lite.classroom.plan import Step
 
-MOST_RESTARTS = 10
+MOST_RESTARTS, MOST_FAILED_STARTS = 10, 3
 _HELPER = "__import__('gcsa_lite.classroom.in_kernel', fromlist=['prepare'])"
 
 Outputs = list[NotebookNode]
@@ -64,11 +64,16 @@ class MarkingKernel:
 
     def run(self, steps: Sequence[Step]) -> Iterator[tuple[Step, Outputs]]:
         """After a restart, the earlier steps are given again. A caller may stop when it has seen enough."""
+        failed_starts = 0
         while len(self.stopped) <= MOST_RESTARTS:
             with TemporaryDirectory(prefix="gcsa-grade-", ignore_cleanup_errors=True) as folder:
                 copy_files(self.masters, Path(folder))
-                if (yield from self._run_once(steps, folder)):
-                    return
+                try:
+                    if (yield from self._run_once(steps, folder)):
+                        return
+                except RuntimeError:  # on a busy machine a kernel may never answer, which is no student's fault
+                    if (failed_starts := failed_starts + 1) == MOST_FAILED_STARTS:
+                        raise
 
     def _run_once(self, steps: Sequence[Step], folder: str) -> Any:
         client = _Client(

@@ -6,12 +6,13 @@ from pathlib import Path
 
 import nbformat
 import pytest
+from nbclient import NotebookClient
 from nbformat.v4 import new_code_cell, new_markdown_cell
 from nbgrader.utils import is_solution
 
 from gcsa_lite import GcsaError
 from gcsa_lite.classroom.gradebook import Gradebook, grade_class, write_gradebook
-from gcsa_lite.classroom.marking import Mark, Marked
+from gcsa_lite.classroom.marking import Mark, Marked, mark
 from gcsa_lite.classroom.notebooks import grade_id, graded_cells, points_of, read_masters, student_copy
 from gcsa_lite.outputs import write_output
 from gcsa_lite.resources import NOTEBOOKS
@@ -268,6 +269,19 @@ def test_practice_earns_no_points_but_is_still_judged(tmp_path):
     comments = {mark.name: mark.comment for mark in row.marks}
     assert (row.score, row.max_score) == (0, 18)
     assert comments["my_fit"] == "right" and comments["my_predict"].startswith("Not answered yet")
+
+
+def test_a_kernel_that_fails_to_start_costs_no_marks(own_source, monkeypatch):
+    faults, start = [RuntimeError("Kernel didn't respond in 60 seconds")], NotebookClient.setup_kernel
+
+    def start_or_fail(client, **options):
+        if faults:
+            raise faults.pop()
+        return start(client, **options)
+
+    monkeypatch.setattr(NotebookClient, "setup_kernel", start_or_fail)
+    master = read_masters(own_source)["week1.ipynb"]
+    assert mark(solved(master), master, own_source, 60).score == 3 and not faults
 
 
 def test_right_answers_need_nothing_else_from_the_file(tmp_path):
