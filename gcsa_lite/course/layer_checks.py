@@ -63,6 +63,10 @@ def _matrix(module: nn.Module) -> Tensor:
     return weight if len(weight) == SIZE else weight.T
 
 
+def _slips_made(result: Tensor, slips: dict[str, Tensor]) -> str:
+    return "".join(f": {slip}" for slip, outcome in slips.items() if are_close(result, outcome))
+
+
 def _learns_from_its_like(kind: Callable[[], nn.Module], call: Call) -> None:
     """From its own first weights, it must come to imitate a layer of its kind that has random ones."""
 
@@ -94,10 +98,8 @@ def is_weighted_gcn(kind: Kind) -> None:
         "α is not normalised": (weights @ messages + bias).relu(),
         "α is normalised over each edge's source": (weights / weights.sum(dim=0) @ messages + bias).relu(),
     }
-    hint = "".join(f": {slip}" for slip, outcome in slips.items() if are_close(result, outcome))
-    assert are_close(result, before_relu.relu()), (
-        f"its result differs from the equation{hint or '. Are the weights logarithms?'}"
-    )
+    hint = _slips_made(result, slips) or ". Are the weights logarithms?"
+    assert are_close(result, before_relu.relu()), f"its result differs from the equation{hint}"
     _learns_from_its_like(lambda: toys.made(kind, SIZE, OUT, RELATIONS), call)
 
 
@@ -124,8 +126,7 @@ def is_gated_gcn(kind: Kind) -> None:
         "the gate reads the target, and not the source": (arrivals * at_target @ messages).relu(),
         "it takes the mean of the messages, and not their sum": before_relu.relu() / arrivals.sum(1, keepdim=True),
     }
-    hint = "".join(f": {slip}" for slip, outcome in slips.items() if are_close(result, outcome))
-    assert are_close(result, before_relu.relu()), f"its result differs from the equations{hint}"
+    assert are_close(result, before_relu.relu()), f"its result differs from the equations{_slips_made(result, slips)}"
     _learns_from_its_like(lambda: toys.made(kind, SIZE, OUT, RELATIONS), call)
 
 

@@ -4,7 +4,7 @@ import random
 from collections.abc import Iterable, Sequence
 from dataclasses import replace
 from functools import partial
-from itertools import accumulate, pairwise
+from itertools import pairwise
 
 from gcsa_lite.fingerprints import fingerprint
 from gcsa_lite.model.networks import Method
@@ -16,7 +16,7 @@ from gcsa_lite.reproduction.runs import Run, Task, Test, benchmark_task, run_all
 from gcsa_lite.reproduction.study import Study
 from gcsa_lite.resources import sha256
 from gcsa_lite.text.parsing import SAMPLE_TREES, Parser
-from gcsa_lite.text.spans import Document, Found, Span, WholeText
+from gcsa_lite.text.spans import Document, Found, WholeText, end_to_end
 from gcsa_lite.text.trees import Parse, Treebank, gold_trees
 from gcsa_lite.text.words import Lexicon, lines, sentences
 from gcsa_lite.training.datasets import Dataset, Twins, lexicon_from_labels
@@ -109,7 +109,7 @@ def thinned_lexicon(lexicon: Lexicon, share: float) -> Lexicon:
 def with_cue(tree: Parse, place: int) -> tuple[Parse, Document]:
     """The cue takes one word's place in the tree. The words that an arc joins to it are labelled."""
     forms = [CUE if number == place else form for number, form in enumerate(tree.forms)]
-    words = tuple(Span(*ends) for ends in pairwise(accumulate(map(len, forms), initial=0)))
+    words = end_to_end(forms)
     joined = [word for word, head in enumerate(tree.heads) if head == place or word == tree.heads[place]]
     text = "".join(forms)
     return replace(tree, text=text, words=words), Document("", text, tuple(words[word] for word in joined))

@@ -8,7 +8,7 @@ from typing import Any, NamedTuple
 
 from gcsa_lite.charsets import read_text
 from gcsa_lite.resources import BUNDLED_DATA, fetch
-from gcsa_lite.text.spans import Span
+from gcsa_lite.text.spans import Span, end_to_end
 from gcsa_lite.text.trees import Parse, one_tree
 
 # Columns of Universal Propositions. After the last come the roles, in one column for each of the sentence's verbs.
@@ -38,17 +38,14 @@ def load_roles(real: bool = False) -> dict[str, list[Roles]]:
 def _read_roles(path: Path) -> Iterator[Roles]:
     for block in read_text(path).strip().split("\n\n"):
         rows = [line.split("\t") for line in block.splitlines() if not line.startswith("#")]
-        text, words = "", []
-        for row in rows:
-            words.append(Span(len(text), len(text) + len(row[_LEMMA])))
-            text += row[_LEMMA]  # which has simplified characters
+        forms = [row[_LEMMA] for row in rows]  # which have simplified characters
         verbs = [number for number, row in enumerate(rows) if row[_IS_VERB] == "Y"]
         arguments = {
             verb: [number for number, row in enumerate(rows) if row[column] != "_"]
             for column, verb in enumerate(verbs, start=_ROLES)
         }
         heads, relations = [int(row[_HEAD]) - 1 for row in rows], [row[_RELATION] for row in rows]
-        yield Roles(one_tree(text, words, heads, relations), arguments)
+        yield Roles(one_tree("".join(forms), end_to_end(forms), heads, relations), arguments)
 
 
 def load_kinds(real: bool = False) -> dict[str, list[Kinds]]:

@@ -3,7 +3,7 @@
 from bisect import bisect_right
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass, replace
-from itertools import accumulate
+from itertools import accumulate, pairwise
 from typing import ClassVar, NamedTuple, TypeVar
 
 
@@ -80,6 +80,11 @@ AnySpan = TypeVar("AnySpan", bound=Span)
 
 def moved(span: AnySpan, by: int) -> AnySpan:
     return replace(span, start=span.start + by, end=span.end + by)
+
+
+def end_to_end(forms: Iterable[str]) -> tuple[Span, ...]:
+    """Where each word lies, in the text that joins them with no spaces."""
+    return tuple(Span(*ends) for ends in pairwise(accumulate(map(len, forms), initial=0)))
 
 
 def characters(spans: Iterable[Span]) -> set[int]:

@@ -56,6 +56,7 @@ def test_students_networks_enter_a_comparison_unchanged(names, lessons_network, 
     released = (NOTEBOOKS.parent / "tests" / "stored" / "handout-2490664" / "my_gcsa.txt").read_text(encoding="utf-8")
     methods = {
         "the file's": names["GCSA"],
+        "today's": lessons_network()["MyGCSA"],
         "gated": lessons_network()["GatedGCSA"],
         "reads batch.hit": lessons_network(released)["MyGCSA"],
     }
