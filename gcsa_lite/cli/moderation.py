@@ -46,7 +46,7 @@ def train(
     lexicon: cli.LexiconFile = None,
     column: cli.Column = None,
     label_column: cli.LabelColumn = None,
-    method: Annotated[str, Option(help="auto, two-views, or a network, such as gcsa or gcsa-sigmoid.")] = "auto",
+    method: Annotated[str, Option(help="auto, n-grams, or a network, such as gcsa or gcsa-sigmoid.")] = "auto",
     dev: Annotated[Path | None, Option(help="Labelled texts on which to choose the threshold.")] = None,
     encoding: cli.Encoding = None,
     lexicon_encoding: cli.LexiconEncoding = None,
@@ -83,6 +83,7 @@ def detect(
         Option("--format", help="csv and xlsx are review sheets. Default: by the ending of --out, or else jsonl."),
     ] = None,
     out: cli.OutFile = None,
+    to_label: Annotated[int, Option(min=0, help="Put first on the sheet so many rows most worth labelling.")] = 0,
     column: cli.Column = None,
     encoding: cli.Encoding = None,
     lexicon_encoding: cli.LexiconEncoding = None,
@@ -95,6 +96,8 @@ def detect(
     form = _format(format_, out, ("jsonl", "html", *reviewing.SHEETS))
     if form == "xlsx" and not out and sys.stdout.isatty():
         raise GcsaError("an Excel sheet cannot be printed; add --out review.xlsx")
+    if to_label and form not in reviewing.SHEETS:
+        raise GcsaError("--to-label orders a review sheet; add --out review.xlsx or --out review.csv")
     output = _output(out, file, model, lexicon, add_lexicon, allow)
     load = _detector(context.params)
     bad_rows = BadRows(skip_bad_rows, advice="; --skip-bad-rows goes on past such rows")
@@ -105,7 +108,7 @@ def detect(
         raise GcsaError(f"none of the {bad_rows.count:,} rows of {file} could be read")
     detector = load()
     with output as stream:
-        reviewing.write_results(detector, chain([first], batches), form, stream, str(file), bad_rows)
+        reviewing.write_results(detector, chain([first], batches), form, stream, str(file), bad_rows, to_label)
     if bad_rows.count:
         log.warning("Rows skipped, as they could not be read: %d", bad_rows.count)
 

@@ -7,10 +7,10 @@ from typing import NamedTuple
 from torch import nn
 
 from gcsa_lite.model import networks
-from gcsa_lite.model.decoding import SIGMOID
 from gcsa_lite.model.encoder import Encoder
 from gcsa_lite.model.features import FeatureConfig, Features
 from gcsa_lite.model.networks import FineTuned, variant
+from gcsa_lite.model.output_rules import SIGMOID
 from gcsa_lite.model.pipeline import Model
 from gcsa_lite.reproduction.tables import verdict_table
 from gcsa_lite.text.parsing import Parser

@@ -1,60 +1,11 @@
-"""Steps 3 and 4: an output rule turns logits into a loss or into scores, and decoding turns scores into spans."""
+"""Step 4: decoding turns the words' scores into spans, and names each span's entry."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 
-import torch
-from torch import Tensor, nn
-from torch_geometric.utils import scatter, softmax
-
-from gcsa_lite.model.graph import TextGraph
-from gcsa_lite.text.spans import Span, characters, covered_by, merge_words, outside
+from gcsa_lite.text.spans import Detection, Guess, Match, Span, characters, covered_by, merge_words, outside
 from gcsa_lite.text.trees import Parse
-
-
-def soft_maximum(logits: Tensor, batch: TextGraph) -> Tensor:
-    """[words] → [texts]: Σ softmax(logit)_i logit_i. It is near the maximum, but every word gets a gradient."""
-    weights = softmax(logits, batch.batch, num_nodes=batch.num_graphs)
-    return scatter(weights * logits, batch.batch, dim_size=batch.num_graphs)
-
-
-class Sigmoid:
-    """Each word has a probability of its own, so a sentence may have no flagged word, or several."""
-
-    name, has_threshold, learns_from_clean_texts, second_word = "sigmoid", True, True, 0.7
-
-    def probabilities(self, logits: Tensor, batch: TextGraph) -> Tensor:
-        return logits.sigmoid()
-
-    def loss(self, logits: Tensor, batch: TextGraph) -> Tensor:
-        """Where only a whole text is known to be sensitive, the soft maximum of its words' logits should be high."""
-        by_word = nn.functional.binary_cross_entropy_with_logits(logits, batch.y.float(), reduction="none")
-        if "somewhere" not in batch:
-            return by_word.sum()
-        by_text = -nn.functional.logsigmoid(soft_maximum(logits, batch))
-        return (by_word * ~batch.somewhere[batch.batch]).sum() + (by_text * batch.somewhere).sum()
-
-
-class Softmax:
-    """The paper's rule: the candidate words of a sentence share one unit of probability, and the best is flagged."""
-
-    # Raising the second word would tie it with the first, and spoil the argmax.
-    name, has_threshold, learns_from_clean_texts, second_word = "softmax", False, False, 1.0
-
-    def probabilities(self, logits: Tensor, batch: TextGraph) -> Tensor:
-        p = torch.zeros_like(logits)
-        p[batch.candidate] = softmax(logits[batch.candidate], batch.sentence[batch.candidate], num_nodes=len(logits))
-        return p
-
-    def loss(self, logits: Tensor, batch: TextGraph) -> Tensor:
-        """−Σ log p_i over the labelled words. A clean sentence adds nothing."""
-        return -self.probabilities(logits, batch)[batch.y & batch.candidate].clamp_min(1e-30).log().sum()
-
-
-# Either fits any network. `second_word` is what a detector uses as `Model.second_word`.
-OutputRule = Sigmoid | Softmax
-SIGMOID, SOFTMAX = Sigmoid(), Softmax()
-OUTPUT_RULES: dict[str, OutputRule] = {rule.name: rule for rule in (SIGMOID, SOFTMAX)}
+from gcsa_lite.text.words import Lexicon, word_count
 
 
 @dataclass(frozen=True)
@@ -105,3 +56,19 @@ def _flags(scores: Sequence[float], sentence_of: Sequence[int], threshold: float
             best[sentence] = word
     # A sentence with no candidate has only zeros.
     return [best[sentence] == word and scores[word] > 0 for word, sentence in enumerate(sentence_of)]
+
+
+def cutting_no_word(matches: Sequence[Match], parse: Parse) -> list[Match]:
+    """Less any match that cuts a word of the dictionary, as 马的 does in 皇马的."""
+    real_words = [word for word in parse.words if word_count(word.of(parse.text))] if matches else []
+    inside = {place for word in real_words for place in range(word.start + 1, word.end)}
+    return [match for match in matches if not {match.start, match.end} & inside]
+
+
+def detection(
+    span: ScoredSpan, text: str, matches: Sequence[Match], lexicon: Lexicon, most_similar: Callable[[ScoredSpan], str]
+) -> Detection:
+    """A span that holds none of the `matches` is a guess, and gets the entry that is `most_similar` to it."""
+    inside = [match for match in matches if span.start <= match.start and match.end <= span.end]
+    nearest = max(inside, key=len).entry if inside else most_similar(span)
+    return (Detection if inside else Guess)(span.start, span.end, span.of(text), span.score, lexicon[nearest], nearest)

@@ -1,11 +1,8 @@
 """Step 1, features: the parser, the encoder and the lexicon turn texts into graphs. Nothing here is trained."""
 
 import math
-import re
-from bisect import bisect_left, bisect_right
-from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
+from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass, field
-from typing import NamedTuple
 
 import torch
 from torch import Tensor
@@ -13,13 +10,14 @@ from torch import Tensor
 from gcsa_lite.errors import MAX_MODEL_ENTRIES, GcsaError
 from gcsa_lite.lookup.matcher import Matcher
 from gcsa_lite.lookup.sounds import SoundMatcher
-from gcsa_lite.model.decoding import ScoredSpan
+from gcsa_lite.model.decoding import ScoredSpan, cutting_no_word
 from gcsa_lite.model.encoder import Encoder
 from gcsa_lite.model.graph import TextGraph, build_graph
+from gcsa_lite.model.passages import LONGEST, Passages
 from gcsa_lite.text.parsing import Parser
-from gcsa_lite.text.spans import AnySpan, Detection, Found, Guess, Judgement, Match, Span, moved, outside
+from gcsa_lite.text.spans import Found, Match
 from gcsa_lite.text.trees import Parse
-from gcsa_lite.text.words import Lexicon, fold, lines, segment, stop_words, word_count
+from gcsa_lite.text.words import Lexicon, fold, stop_words
 
 # For each folded word: how many of its matches in training were labelled, and how many there were.
 MatchCounts = Mapping[str, Sequence[int]]
@@ -29,13 +27,6 @@ _OF_ENTRIES = ("spelling", "sound")
 _PER_KIND = 5
 HIT_FEATURES = len(KINDS) * _PER_KIND
 NO_ENTRY = -1
-# The time of segmenting, and the memory of parsing and of the networks, grow faster than a passage does.
-LONGEST = 1000
-_NEAR = 50
-_BREAKS = (re.compile("[。！？!?]+[”’」』）]*"), re.compile("[，,；;：:、]"))
-
-# Finds the spans of a text that a cut should spare, such as entries.
-Finder = Callable[[str], Sequence[Span]]
 
 
 @dataclass(frozen=True)
@@ -49,69 +40,6 @@ class FeatureConfig:
     tuned_layers: int = 0
     longest_passage: int = LONGEST
     stop_words: Sequence[str] = field(default_factory=lambda: sorted(stop_words()))
-
-
-class Passage(NamedTuple):
-    text: str
-    allowed: tuple[Span, ...]
-
-
-class Passages:
-    """What a model reads of some texts: their `distinct` lines, and parts of any line that is very long."""
-
-    def __init__(self, texts: Sequence[str], allowed: Found, keep_whole: Finder, longest: int) -> None:
-        self._by_start = [
-            _with_allowed(text, list(cut(text, keep_whole, longest)), allowed_spans)
-            for text, allowed_spans in zip(texts, allowed or [()] * len(texts), strict=True)
-        ]
-        every = dict.fromkeys(passage for passages in self._by_start for passage in passages.values())
-        # Those of like length go together, to spare padding.
-        self.distinct = sorted(every, key=lambda passage: len(passage.text))
-
-    def by_text(self, found: Sequence[Sequence[AnySpan]]) -> list[list[AnySpan]]:
-        """From the spans of each distinct passage to those of each text, with offsets into the text."""
-        spans_of = dict(zip(self.distinct, found, strict=True))
-        return [
-            [moved(span, start) for start, passage in passages.items() for span in spans_of[passage]]
-            for passages in self._by_start
-        ]
-
-    def judgements(self, judged: Sequence[Judgement]) -> list[Judgement]:
-        """The same for judgements. A text has the score of its highest passage."""
-        score_of = {passage: judgement.score for passage, judgement in zip(self.distinct, judged, strict=True)}
-        scores = [max((score_of[passage] for passage in text.values()), default=0.0) for text in self._by_start]
-        return list(map(Judgement, self.by_text([judgement.spans for judgement in judged]), scores))
-
-
-def _with_allowed(text: str, places: list[Span], allowed: Sequence[Span]) -> dict[int, Passage]:
-    starts = [place.start for place in places]
-    covers: dict[int, list[Span]] = {start: [] for start in starts}
-    for span in allowed:
-        for start in starts[max(0, bisect_right(starts, span.start) - 1) : bisect_left(starts, span.end)]:
-            covers[start].append(moved(span, -start))
-    return {place.start: Passage(place.of(text), tuple(covers[place.start])) for place in places}
-
-
-def cut(text: str, keep_whole: Finder, longest: int = LONGEST) -> Iterator[Span]:
-    for line in lines(text):
-        start = line.start
-        while line.end - start > longest:
-            end = start + _best_cut(text[start : min(line.end, start + longest + _NEAR)], keep_whole, longest)
-            yield Span(start, end)
-            start = end
-        yield Span(start, line.end)
-
-
-def _best_cut(text: str, keep_whole: Finder, longest: int) -> int:
-    """After the last sentence that fits, or else the last clause, or else the last word."""
-    inside = {place for span in keep_whole(text) for place in range(span.start + 1, span.end)}
-    fitting = range(longest // 2, longest + 1)
-    for pattern in _BREAKS:
-        if cuts := [end for found in pattern.finditer(text) if (end := found.end()) in fitting and end not in inside]:
-            return cuts[-1]
-    tail = longest - 2 * _NEAR
-    cuts = [tail + word.end for word in segment(text[tail:]) if tail + word.end in fitting]
-    return ([end for end in cuts if end not in inside] or cuts or [longest])[-1]
 
 
 class Features:
@@ -146,26 +74,13 @@ class Features:
         return graphs
 
     def added_matches(self, parse: Parse) -> list[Match]:
-        """Where an entry that was added after training stands, unless it cuts a real word, as 马的 does in 皇马的."""
-        if not self._added:
-            return []
-        real_words = [word for word in parse.words if word_count(word.of(parse.text))]
-        inside = {place for word in real_words for place in range(word.start + 1, word.end)}
-        matches = self.hits.spelling.find_all(parse.text)
-        return [match for match in matches if match.entry in self._added and not {match.start, match.end} & inside]
+        """Where an entry that was added after training stands."""
+        matches = self.hits.spelling.find_all(parse.text) if self._added else []
+        return cutting_no_word([match for match in matches if match.entry in self._added], parse)
 
-    def detections(self, spans: Sequence[ScoredSpan], text: str, x: Tensor, allowed: Sequence[Span]) -> list[Detection]:
-        """Name each span's entry. If it holds none, it is a guess, and gets the entry most like its words in `x`."""
-        matches, detections = outside(self.hits.spelling.find_all(text), allowed) if spans else [], []
-        for span in spans:
-            inside = [match for match in matches if span.start <= match.start and match.end <= span.end]
-            nearest = max(inside, key=len).entry if inside else self._most_similar_entry(x[span.words].mean(dim=0))
-            kind = Detection if inside else Guess
-            detections.append(kind(span.start, span.end, span.of(text), span.score, self.lexicon[nearest], nearest))
-        return detections
-
-    def _most_similar_entry(self, vector: Tensor) -> str:
-        similarity = self.entry_vectors @ vector.to(self.encoder.device) / self._entry_norms
+    def most_similar_entry(self, x: Tensor, span: ScoredSpan) -> str:
+        """By the cosine to the mean of the span's words, whose vectors are rows of `x`."""
+        similarity = self.entry_vectors @ x[span.words].mean(dim=0).to(self.encoder.device) / self._entry_norms
         return self.entries[int(similarity.argmax())]
 
 

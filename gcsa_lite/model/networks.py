@@ -15,11 +15,11 @@ from torch import Tensor, nn
 from gcsa_lite.errors import GcsaError
 from gcsa_lite.model import pretrained
 from gcsa_lite.model.baselines import FssGCN, LinearClassifier, TpcGCN
-from gcsa_lite.model.decoding import OUTPUT_RULES, SIGMOID, SOFTMAX, OutputRule
 from gcsa_lite.model.encoder import pool
 from gcsa_lite.model.features import Features
 from gcsa_lite.model.graph import TextGraph
 from gcsa_lite.model.layers import DROPOUT, START_LOGIT, InputLayer, LexiconAttention, OutputLayer, RelationGCN
+from gcsa_lite.model.output_rules import OUTPUT_RULES, SIGMOID, SOFTMAX, OutputRule
 
 # A CPU loses time on padding, and a GPU on many small calls.
 _WINDOWS_AT_ONCE = {"cpu": 8, "cuda": 512, "mps": 64}

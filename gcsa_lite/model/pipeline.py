@@ -2,54 +2,28 @@
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
-from typing import Any
+from functools import partial
 
 import torch
 from torch import Tensor, nn
 
-from gcsa_lite.errors import GcsaError
-from gcsa_lite.model.decoding import ScoredSpan, decode
-from gcsa_lite.model.features import Features, Passage
+from gcsa_lite.model.decoding import ScoredSpan, decode, detection
+from gcsa_lite.model.features import Features
 from gcsa_lite.model.graph import TextGraph, collate
 from gcsa_lite.model.layers import line_maximum
-from gcsa_lite.model.networks import METHODS, Method, checked_logits
+from gcsa_lite.model.networks import Method, checked_logits
+from gcsa_lite.model.passages import Passage
 from gcsa_lite.progress import batches_of, progress
 from gcsa_lite.text.spans import Detection, Found, Judgement, Span, outside
 from gcsa_lite.text.trees import Parse
 
 # Token vectors take 3 kB each, so only about this many are held at a time.
-_BATCH_CHARACTERS = 8192
+BATCH_CHARACTERS = 8192
 _BATCH_GRAPHS = 16
 
 
-class AnyModel:
-    """What a network's model and a topic model share. `allowed` has each text's spans in which nothing is flagged."""
-
-    features: Features
-    threshold: float | None
-    data: str
-
-    def detect(self, texts: Sequence[str], allowed: Found = (), cache: bool = False) -> list[list[Detection]]:
-        return [judgement.spans for judgement in self.judge(texts, allowed, cache)]
-
-    def judge(self, texts: Sequence[str], allowed: Found = (), cache: bool = False) -> list[Judgement]:
-        """What users search is theirs, so its vectors are left on disk only with `cache`."""
-        passages, judged = self.features.passages(texts, allowed), list[Judgement]()
-        batches = list(batches_of(passages.distinct, lambda passage: len(passage.text), _BATCH_CHARACTERS))
-        for batch in progress(batches, "reading"):
-            judged += self.judge_passages(batch, self.features.parser.parse([passage.text for passage in batch]), cache)
-        return passages.judgements(judged)
-
-    def judge_passages(self, passages: Sequence[Passage], parses: Sequence[Parse], cache: bool) -> Iterator[Judgement]:
-        raise NotImplementedError
-
-    def design(self) -> tuple[dict[str, Any], nn.Module]:
-        """What a model folder keeps of this kind of model: some keys of its config, and its weights."""
-        raise NotImplementedError
-
-
 @dataclass(repr=False)
-class Model(AnyModel):
+class Model:
     """Several `networks` make an ensemble, in which each has its share of the `votes`. `data` names what it learnt.
 
     Once a line has a flagged word, its other words need only `second_word` times the threshold. That finds more
@@ -64,14 +38,29 @@ class Model(AnyModel):
     second_word: float = 1.0
     data: str = ""
 
-    def judge_passages(self, passages: Sequence[Passage], parses: Sequence[Parse], cache: bool) -> Iterator[Judgement]:
+    def detect(self, texts: Sequence[str], allowed: Found = (), cache: bool = False) -> list[list[Detection]]:
+        """`allowed` has each text's spans in which nothing is flagged."""
+        return [judgement.spans for judgement in self.judge(texts, allowed, cache)]
+
+    def judge(self, texts: Sequence[str], allowed: Found = (), cache: bool = False) -> list[Judgement]:
+        """What users search is theirs, so its vectors are left on disk only with `cache`."""
+        passages, judged = self.features.passages(texts, allowed), list[Judgement]()
+        batches = list(batches_of(passages.distinct, lambda passage: len(passage.text), BATCH_CHARACTERS))
+        for batch in progress(batches, "reading"):
+            judged += self.judge_passages(batch, cache)
+        return passages.judgements(judged)
+
+    def judge_passages(self, passages: Sequence[Passage], cache: bool) -> Iterator[Judgement]:
+        parses = self.features.parser.parse([passage.text for passage in passages])
         graphs = self.features.graphs(parses, cache)
         for passage, parse, graph, scores in zip(passages, parses, graphs, self.scores(graphs), strict=True):
             spans = self.spans(parse, scores, passage.allowed)
             free = set(outside(parse.words, passage.allowed))
             of_words = [score for word, score in zip(parse.words, scores, strict=True) if word in free]
             highest = max([span.score for span in spans] or of_words, default=0.0)
-            yield Judgement(self.features.detections(spans, parse.text, graph.x, passage.allowed), highest)
+            matches = outside(self.features.hits.spelling.find_all(parse.text), passage.allowed) if spans else []
+            similar, lexicon = partial(self.features.most_similar_entry, graph.x), self.features.lexicon
+            yield Judgement([detection(span, parse.text, matches, lexicon, similar) for span in spans], highest)
 
     @torch.no_grad()
     def scores(self, graphs: Sequence[TextGraph]) -> list[list[float]]:
@@ -89,14 +78,6 @@ class Model(AnyModel):
     def spans(self, parse: Parse, scores: Sequence[float], allowed: Sequence[Span] = ()) -> list[ScoredSpan]:
         # An entry added after training is the user's policy, which the networks may not veto.
         return decode(parse, scores, self.threshold, allowed, self.features.added_matches(parse))
-
-    def design(self) -> tuple[dict[str, Any], nn.Module]:
-        same_network = [name for name, method in METHODS.items() if method.network is self.method.network]
-        if not same_network:
-            raise GcsaError("a model folder holds no code, so only a built-in method can be saved in one")
-        name = next((name for name in same_network if METHODS[name] == self.method), same_network[0])
-        design = {"method": name, "options": dict(self.method.options), "output": self.method.rule.name}
-        return design | {"votes": self.votes, "second_word": self.second_word}, self.networks
 
     def _vote(self, batch: TextGraph) -> Tensor:
         logits = [checked_logits(network, batch, self.features.entry_vectors) for network in self.networks]

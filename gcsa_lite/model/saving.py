@@ -1,248 +1,65 @@
-"""The model folder: a JSON config, safetensors weights and a lexicon. Nothing is pickled."""
+"""Networks into a model folder, and out of it."""
 
-import json
-import reprlib
 from dataclasses import asdict, fields
-from itertools import count
 from pathlib import Path
-from typing import Annotated, Any, Literal, TypeVar
 
-from pydantic import BaseModel, Field, NonNegativeInt, PositiveInt, ValidationError
-from safetensors import SafetensorError
-from safetensors.torch import load, save
+import torch
+from safetensors.torch import save
 from torch import nn
 
-from gcsa_lite.charsets import read_text
 from gcsa_lite.errors import GcsaError, explained, log
-from gcsa_lite.files.word_lists import format_lexicon, read_lexicon
 from gcsa_lite.model.encoder import Encoder
 from gcsa_lite.model.features import FeatureConfig, Features
-from gcsa_lite.model.networks import variant
-from gcsa_lite.model.pipeline import AnyModel, Model
-from gcsa_lite.outputs import make_room, remember
-from gcsa_lite.resources import BUNDLED_DATA, check_writable, scratch_folder, sha256
+from gcsa_lite.model.folder import CONFIG, SavedModel, write_folder
+from gcsa_lite.model.networks import METHODS, variant
+from gcsa_lite.model.pipeline import Model
 from gcsa_lite.text.parsing import Parser, load_parser
 from gcsa_lite.text.words import Lexicon
 
-FORMAT_VERSION = 2
-TWO_VIEWS = "two-views"
-# Earlier releases took their stop words from the package and not from the folder. This copy must never change.
-_EARLIER_STOP_WORDS = (BUNDLED_DATA / "released_stop_words.txt").read_text(encoding="utf-8").split()
 
-Share = Annotated[float, Field(ge=0, le=1)]
-_INCOMING = ".incoming"
-CONFIG, WEIGHTS, LEXICON = "config.json", "weights.safetensors", "lexicon.tsv"
-
-AnyModule = TypeVar("AnyModule", bound=nn.Module)
-
-
-class Config(BaseModel, strict=True):
-    """docs/commands.md explains each key. A topic model has `ngrams`, and none of the four keys after it."""
-
-    format_version: Literal[1, 2]
-    weights_sha256: str | None = None
-    data: str
-    method: str
-    threshold: Share | None
-    ngrams: list[str] = []
-    options: dict[str, Any] = {}
-    output: str | None = None
-    votes: list[Share] = [1.0]
-    second_word: Annotated[Share, Field(gt=0)] = 1.0
-    encoder: str
-    encoder_fingerprint: str
-    frozen_layers: NonNegativeInt
-    tuned_layers: NonNegativeInt
-    window: PositiveInt
-    margin: NonNegativeInt
-    longest_passage: Annotated[int, Field(ge=2)]
-    parser: str
-    relations: list[str]
-    stop_words: list[str]
-    trained_entries: list[str]
-    hints: list[str]
-    match_counts: dict[str, Annotated[list[NonNegativeInt], Field(min_length=2, max_length=2)]]
-
-    def weight_name(self, stored: str) -> str:
-        """Format 1 numbered its networks only in an ensemble, and did not wrap one that was fine-tuned."""
-        if self.format_version > 1:
-            return stored
-        name = stored.removeprefix("members.") if len(self.votes) > 1 else f"0.{stored}"
-        is_wrapped = self.tuned_layers and name.startswith("0.") and not name.startswith("0.upper.")
-        return name.replace("0.", "0.network.", 1) if is_wrapped else name
-
-
-class _Format1(BaseModel, strict=True):
-    method: str
-    members: PositiveInt
-    tuned_layers: NonNegativeInt
-    without: list[str]
-    track_record: dict[str, Any]
-
-    def later_keys(self) -> dict[str, Any]:
-        """Format 1 left these to the code, so they too must never follow today's defaults."""
-        others, softmax = self.members - 1, self.method == "gcsa-paper"
-        return {
-            "output": "softmax" if softmax else "sigmoid",
-            "options": {"without": self.without} if self.without else {},
-            "votes": [0.35] + [0.65 / others] * others if self.tuned_layers and others else [1.0] * self.members,
-            "second_word": 0.7 if others and not softmax else 1.0,
-            "match_counts": self.track_record,
-            "window": 256,
-            "margin": 32,
-            "longest_passage": 1000,
-            "stop_words": _EARLIER_STOP_WORDS,
-        }
-
-
-def read_config(path: Path) -> Config:
-    """The file itself is not changed."""
-    try:
-        keys = json.loads(read_text(path))
-        if not isinstance(keys, dict) or "format_version" not in keys:
-            raise GcsaError(f"{path.parent} is not a model folder from gcsa train")
-        if isinstance(version := keys["format_version"], int) and version > FORMAT_VERSION:
-            raise GcsaError(f"{path} has format version {version}; upgrade gcsa-lite to read it")
-        config = Config.model_validate(keys | _Format1.model_validate(keys).later_keys() if version == 1 else keys)
-    except json.JSONDecodeError as error:
-        raise GcsaError(f"{path} is not valid JSON: {error}") from error
-    except ValidationError as error:
-        fault = error.errors()[0]
-        given = "" if fault["type"] == "missing" else f", not {reprlib.repr(fault['input'])}"
-        raise GcsaError(f"{path}, {fault['loc'][0]}: {fault['msg'].lower()}{given}") from error
-    needed = {"ngrams"} if config.method == TWO_VIEWS else {"options", "output", "votes", "second_word"}
-    if config.method == TWO_VIEWS:
-        config.stop_words = config.stop_words or _EARLIER_STOP_WORDS
-    for is_wrong, rule in (
-        (needed - config.model_fields_set, f"{config.method} needs the keys {', '.join(sorted(needed))}"),
-        (config.method == TWO_VIEWS and config.threshold is None, "a topic model's threshold must be from 0 to 1"),
-        (not any(config.votes), "at least one vote must be above 0"),
-        (config.window <= 2 * config.margin + 2, "window must be more than twice the margin, plus 2"),
-    ):
-        if is_wrong:
-            raise GcsaError(f"{path}: {rule}")
-    return config
-
-
-def check_destination(folder: Path) -> None:
-    """Refuse now what would fail, or would overwrite something other than a model, after training."""
-    if not _current(folder, WEIGHTS).exists():
-        for name in (CONFIG, LEXICON):
-            if (folder / name).exists():
-                raise GcsaError(f"{folder} is not a model folder, and its {name} would be overwritten")
-    check_writable(folder)
-
-
-def has_learnt(folder: Path) -> bool:
-    """Whether it holds a model that does more than look up its lexicon. One that cannot be read may well do."""
-    try:
-        return bool(read_config(_current(folder, CONFIG)).trained_entries)
-    except GcsaError:
-        return _current(folder, WEIGHTS).exists()
-
-
-def save_model(model: AnyModel, folder: str | Path) -> None:
-    folder, features, encoder = Path(folder), model.features, model.features.encoder
-    design, module = model.design()
-    check_destination(folder)
-    lexicon, weights = format_lexicon(features.lexicon).encode(), save(module.state_dict())
-    config = {
-        "format_version": FORMAT_VERSION,
-        "lexicon_sha256": sha256(lexicon),
-        "weights_sha256": sha256(weights),
+def save_model(model: Model, folder: str | Path) -> None:
+    features, encoder = model.features, model.features.encoder
+    same_network = [name for name, method in METHODS.items() if method.network is model.method.network]
+    if not same_network:
+        raise GcsaError("a model folder holds no code, so only a built-in method can be saved in one")
+    keys = {
         "data": model.data,
+        "method": next((name for name in same_network if METHODS[name] == model.method), same_network[0]),
+        "options": dict(model.method.options),
+        "output": model.method.rule.name,
         "threshold": model.threshold,
+        "votes": model.votes,
+        "second_word": model.second_word,
         "encoder": encoder.name,
         "encoder_fingerprint": encoder.fingerprint,
         "frozen_layers": encoder.layers,
         "window": encoder.window,
         "margin": encoder.margin,
         "parser": features.parser.name,
-        **design,
         **asdict(features.config),
     }
-    config_text = json.dumps(config, ensure_ascii=False, indent=1) + "\n"
-    with explained(f"cannot save the model in {folder}", OSError):
-        folder.mkdir(parents=True, exist_ok=True)
-        _move_in(folder)
-        _keep_edited_lexicon(folder, lexicon)
-        # One rename makes all three files the model. Stopped before it, the old model is whole, and after it, the new.
-        with scratch_folder(folder) as draft:
-            for name, content in {CONFIG: config_text.encode(), LEXICON: lexicon, WEIGHTS: weights}.items():
-                (draft / name).write_bytes(content)
-            draft.rename(folder / _INCOMING)
-    _move_in(folder)
+    write_folder(Path(folder), keys, features.lexicon, save(model.networks.state_dict()))
 
 
-def _keep_edited_lexicon(folder: Path, new: bytes) -> None:
-    if not (folder / LEXICON).exists() or (old := (folder / LEXICON).read_bytes()) == new:
-        return
-    if (folder / CONFIG).exists() and sha256(old).encode() in (folder / CONFIG).read_bytes():
-        return
-    copy = next(path for number in count(1) if not (path := folder / f"lexicon.edited-{number}.tsv").exists())
-    copy.write_bytes(old)
-    log.warning("%s is replaced, and may have had your edits. It is kept as %s, for --lexicon.", folder / LEXICON, copy)
+def open_model(saved: SavedModel, lexicon: Lexicon, parser: str = "auto", device: str = "auto") -> Model:
+    """Any `parser` but `auto` replaces the saved one."""
+    config, features = saved.config, open_features(saved, lexicon, parser, device)
+    with explained(f"{saved.folder / CONFIG}: its method and options make no network", GcsaError, TypeError):
+        method = variant(config.method, config.output, **config.options)
+        networks = nn.ModuleList(method.new_network(features, member) for member in range(len(config.votes)))
+    nonzero = {name: (weight != 0).cpu().numpy() for name, weight in networks.state_dict().items()}
+    saved.check_weights({name: places.shape for name, places in nonzero.items()}, nonzero)
+    networks.load_state_dict({name: torch.tensor(weight) for name, weight in saved.weights.items()})
+    return Model(features, method, networks, config.threshold, config.votes, config.second_word, config.data)
 
 
-def _move_in(folder: Path) -> None:
-    if (incoming := folder / _INCOMING).is_dir():
-        for file in list(incoming.iterdir()):
-            if file.name == CONFIG:
-                make_room(folder / CONFIG)
-                (folder / CONFIG).unlink(missing_ok=True)  # so that its record is true at every step
-                remember(folder / CONFIG, draft=file)
-            file.replace(folder / file.name)
-        incoming.rmdir()
-
-
-def _current(folder: Path, name: str) -> Path:
-    """A save that was stopped may have left the newer file on its way in."""
-    return newer if (newer := folder / _INCOMING / name).exists() else folder / name
-
-
-class SavedModel:
-    """A folder's config and weights, read and checked."""
-
-    def __init__(self, folder: Path) -> None:
-        self.folder, self.config = folder, read_config(_current(folder, CONFIG))
-        with explained(f"{folder / WEIGHTS} is missing or damaged", OSError, SafetensorError):
-            content = _current(folder, WEIGHTS).read_bytes()
-            self.weights = {self.config.weight_name(name): weight for name, weight in load(content).items()}
-        if self.config.weights_sha256 not in (None, weights_hash := sha256(content)):
-            raise GcsaError(f"{folder / WEIGHTS} is damaged, or is another model's: its hash is not that in {CONFIG}")
-        self.hash = sha256(self.config.model_dump_json() + weights_hash)  # of all but the lexicon
-
-    def lexicon(self) -> Lexicon:
-        return read_lexicon(_current(self.folder, LEXICON))
-
-    def open(self, lexicon: Lexicon, parser: str = "auto", device: str = "auto") -> Model:
-        """As networks. Any `parser` but `auto` replaces the saved one."""
-        config, features = self.config, self.features(lexicon, parser, device)
-        with explained(f"{self.folder / CONFIG}: its method and options make no network", GcsaError, TypeError):
-            method = variant(config.method, config.output, **config.options)
-            networks = nn.ModuleList(method.new_network(features, member) for member in range(len(config.votes)))
-        self.filled(networks)
-        return Model(features, method, networks, config.threshold, config.votes, config.second_word, config.data)
-
-    def features(self, lexicon: Lexicon, parser: str, device: str) -> Features:
-        config, encoder = self.config, Encoder(self.config.encoder, self.config.frozen_layers, device)
-        if encoder.fingerprint != config.encoder_fingerprint:
-            raise GcsaError(f"the weights of {encoder.name} are not those that {self.folder} was trained on")
-        encoder.window, encoder.margin = config.window, config.margin
-        feature_config = FeatureConfig(**{field.name: getattr(config, field.name) for field in fields(FeatureConfig)})
-        return Features(feature_config, encoder, _parser(config.parser, parser), lexicon)
-
-    def filled(self, module: AnyModule) -> AnyModule:
-        was_not_zero = {name: weight != 0 for name, weight in module.state_dict().items()}
-        try:
-            module.load_state_dict(self.weights)
-        except RuntimeError as error:
-            raise GcsaError(f"{self.folder / WEIGHTS} does not fit the model that {CONFIG} describes") from error
-        # Older folders have no hash. Training never brings many weights to exactly zero, but a broken copy does.
-        for name, weight in module.state_dict().items() if self.config.weights_sha256 is None else ():
-            if (weight[was_not_zero[name]] == 0).float().mean() > 0.25:
-                raise GcsaError(f"{self.folder / WEIGHTS} is damaged: much of {name} is zeros; copy the folder again")
-        return module
+def open_features(saved: SavedModel, lexicon: Lexicon, parser: str, device: str) -> Features:
+    config, encoder = saved.config, Encoder(saved.config.encoder, saved.config.frozen_layers, device)
+    if encoder.fingerprint != config.encoder_fingerprint:
+        raise GcsaError(f"the weights of {encoder.name} are not those that {saved.folder} was trained on")
+    encoder.window, encoder.margin = config.window, config.margin
+    feature_config = FeatureConfig(**{field.name: getattr(config, field.name) for field in fields(FeatureConfig)})
+    return Features(feature_config, encoder, _parser(config.parser, parser), lexicon)
 
 
 def _parser(trained_with: str, asked_for: str) -> Parser:

@@ -11,12 +11,14 @@ if TYPE_CHECKING:
     from .learning import train
     from .reviewing import review
     from .suggestions import suggest
-    from .topic_training import text_vectors
+    from .two_views import text_vectors
 if TYPE_CHECKING:  # only for benchmarks/
-    from .comments import RESULTS, TOPICS
+    from gcsa_lite.resources import fetch, sha256
+    from gcsa_lite.training.datasets import Twins
+
+    from .comments import RESULTS, TOPICS, as_comments
     from .evaluation import outcome
-    from .recipes import LAYERS, train_pupil
-    from .suggestions import new_entries
-    from .topic_training import VOTES, Lesson, learn_topic
+    from .reviewing import rows_to_label
+    from .topic_training import learn_topic
 
 __all__, __getattr__, __dir__ = front_door(__name__)

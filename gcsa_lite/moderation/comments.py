@@ -75,7 +75,7 @@ def topic_lexicon(topic: str) -> Lexicon:
 def topic_comments(topic: str, split: str) -> list[WholeText]:
     """ChineseHarm-bench's comments on the topic, among CHNCI's harmless ones."""
     labels = dict.fromkeys(chnci_comments(split), False) | dict.fromkeys(_on_topic(topic, split), True)
-    return _as_comments(labels.items())
+    return as_comments(labels.items())
 
 
 def sample_comments(split: str) -> list[WholeText]:
@@ -83,10 +83,10 @@ def sample_comments(split: str) -> list[WholeText]:
     sentences = [text for name in SPLITS for text in read_labelled(BUNDLED_DATA / "sample" / f"{name}.jsonl")]
     texts = [*read_labelled(BUNDLED_DATA / "topics" / "sample.csv"), *(text for text in sentences if not text.spans)]
     chosen = [text for number, text in enumerate(texts) if (number % 3 == 2) == (split == "test")]
-    return _as_comments((text.text, label_of(text)) for text in chosen)
+    return as_comments((text.text, label_of(text)) for text in chosen)
 
 
-def _as_comments(labelled: Iterable[tuple[str, bool | None]]) -> list[WholeText]:
+def as_comments(labelled: Iterable[tuple[str, bool | None]]) -> list[WholeText]:
     """A hash gives their ids and their order."""
     comments = [WholeText(sha256(text)[-12:], text, label=label) for text, label in labelled]
     return sorted(comments, key=lambda comment: comment.id)
@@ -104,4 +104,5 @@ def _on_topic(topic: str, split: str) -> list[str]:
 
 def recorded_topic_results(split: str = "test") -> pd.DataFrame:
     """Those of `python -m benchmarks.topics`, which ship with the package."""
-    return pd.read_csv(RESULTS).query("split == @split")
+    # Notebook 12 of format 2's release draws the second file's rows.
+    return pd.concat(map(pd.read_csv, (RESULTS, RESULTS.with_name("two_views.csv")))).query("split == @split")

@@ -2,7 +2,6 @@
 
 import heapq
 from collections.abc import Iterable, Iterator, Mapping, Sequence
-from dataclasses import replace
 from functools import lru_cache, partial
 from numbers import Real
 from pathlib import Path
@@ -131,7 +130,7 @@ class PortableModel:
     """A pickle holds the folder's path and hash, and the lexicon. The weights would make every task heavy."""
 
     def __init__(self, folder: Path, lexicon: Lexicon | None, added: Lexicon, **options: Any) -> None:
-        from gcsa_lite.model.saving import SavedModel  # here, so that lookup never waits for torch
+        from gcsa_lite.model.folder import SavedModel  # here, so that lookup never waits for pydantic
 
         saved, folder = SavedModel(folder), folder.resolve()
         self.lexicon, self.trained_on = with_entries(lexicon or saved.lexicon(), added), saved.config.data
@@ -154,16 +153,28 @@ class PortableModel:
 
 
 def _opened(saved: Any, lexicon: Lexicon, threshold: float | None, parser: str, device: str) -> Any:
-    from gcsa_lite.moderation.topic_model import open_topic_model
+    """Each kind is imported only here, since the first needs no torch."""
+    from gcsa_lite.model.folder import N_GRAMS, TWO_VIEWS
+    from gcsa_lite.moderation.topic_model import TopicModel, checked_weights
 
-    is_topic = saved.config.method == "two-views"
-    model = open_topic_model(saved, lexicon, device) if is_topic else saved.open(lexicon, parser, device)
-    return model if threshold is None else replace(model, threshold=threshold)
+    method = saved.config.method
+    if method == N_GRAMS or (method == TWO_VIEWS and not saved.config.ngrams):  # the latter only looks up
+        model: Any = TopicModel(saved.config, checked_weights(saved), lexicon)
+    elif method == TWO_VIEWS:
+        from gcsa_lite.moderation.two_views import TwoViews
+
+        model = TwoViews(saved, lexicon, device)
+    else:
+        from gcsa_lite.model.saving import open_model
+
+        model = open_model(saved, lexicon, parser, device)
+    model.threshold = model.threshold if threshold is None else threshold
+    return model
 
 
 @lru_cache(maxsize=1)  # a worker is sent the detector again with each task
 def _reopen(folder: Path, hash_then: str, entries: tuple, **options: Any) -> Any:
-    from gcsa_lite.model.saving import SavedModel
+    from gcsa_lite.model.folder import SavedModel
 
     with explained(f"a pickled detector needs its model folder, unchanged, at {folder}", GcsaError):
         if (saved := SavedModel(folder)).hash != hash_then:

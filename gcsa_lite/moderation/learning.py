@@ -50,14 +50,16 @@ def train(
     dataset = replace(dataset, dev=[text for text in dev_texts if label_of(text) is not None] or dataset.dev)
 
     # Bad input has been refused by now, without a wait for torch.
+    from gcsa_lite.model.folder import TOPIC_METHODS, check_destination, has_learnt
     from gcsa_lite.model.networks import METHODS
+    from gcsa_lite.model.pipeline import Model
     from gcsa_lite.model.pretrained import choose_device
-    from gcsa_lite.model.saving import check_destination, has_learnt, save_model
+    from gcsa_lite.model.saving import save_model
     from gcsa_lite.moderation.recipes import learn
     from gcsa_lite.training.loop import processes
     from gcsa_lite.training.settings import Settings
 
-    if method not in (names := ("auto", "two-views", *METHODS)):
+    if method not in (names := ("auto", *TOPIC_METHODS, *METHODS)):
         raise GcsaError(f"there is no method called {method!r}; choose from {', '.join(names)}")
     network, group = method if method in METHODS else "gcsa", processes(choose_device(device))
     settings = Settings(method=network, seed=seed, epochs=epochs, encoder=encoder, parser=parser, device=device)
@@ -66,9 +68,12 @@ def train(
         _report_labels(dataset.train)
     model = learn(dataset, method, settings, checkpoints := out / ".gcsa-checkpoints")
     if group.is_main_process:
-        if not model.features.config.trained_entries and has_learnt(out):
+        if isinstance(model, Model):
+            save_model(model, out)
+        elif model.threshold == 1 and has_learnt(out):
             raise GcsaError(f"{out} holds a model that did learn a topic or words, so it is kept; give another --out")
-        save_model(model, out)
+        else:
+            model.save(out)
         log.info("Saved the model in %s", out)
     group.wait_for_everyone()
     shutil.rmtree(checkpoints, ignore_errors=True)

@@ -7,11 +7,11 @@ from dataclasses import replace
 from pathlib import Path
 
 from gcsa_lite.errors import GcsaError, log
-from gcsa_lite.model.encoder import Encoder
+from gcsa_lite.model.folder import TOPIC_METHODS
 from gcsa_lite.model.networks import METHODS
-from gcsa_lite.model.pipeline import AnyModel, Model
-from gcsa_lite.model.saving import TWO_VIEWS
+from gcsa_lite.model.pipeline import Model
 from gcsa_lite.moderation.comments import chnci_comments
+from gcsa_lite.moderation.topic_model import TopicModel
 from gcsa_lite.moderation.topic_training import learn_topic
 from gcsa_lite.resources import BUNDLED_DATA
 from gcsa_lite.text.spans import Document, Span, WholeText, label_of
@@ -29,26 +29,26 @@ FEWEST_IN_DEV = 20
 _HARMLESS_COMMENTS = 3000
 
 
-def learn(dataset: Dataset, method: str, settings: Settings, checkpoints: Path) -> AnyModel:
-    """`method` is `auto`, `two-views` or a network's name. The data set's dev and lexicon may be empty."""
+def learn(dataset: Dataset, method: str, settings: Settings, checkpoints: Path) -> Model | TopicModel:
+    """`method` is `auto`, one of the TOPIC_METHODS or a network's name. The data set's dev and lexicon may be empty."""
     texts, lexicon, name = dataset.train, dataset.lexicon, dataset.name
     has_spans = len({text.text for text in texts if text.spans}) > 1
     if method in METHODS and not has_spans and not METHODS[method].rule.has_threshold:
         raise GcsaError(f"{method} flags a word in every sentence, so it can learn only from labelled spans")
-    if method != TWO_VIEWS and is_labelled_by_word(texts):
+    if method not in TOPIC_METHODS and is_labelled_by_word(texts):
         return _from_spans(dataset, settings, checkpoints)
     if not lexicon and any(len(word.strip()) > 1 for word in labelled_words(texts)):
         lexicon = lexicon_from_labels(texts)
-    lesson = learn_topic(texts, lexicon, Encoder(settings.encoder, LAYERS, settings.device), name, settings.seed)
-    model: AnyModel = lesson.model
+    lesson = learn_topic(texts, lexicon, name, settings.seed)
+    model: Model | TopicModel = lesson.model
     if method in METHODS and lesson.verdicts and METHODS[method].rule.has_threshold:
-        model = train_pupil(lesson.verdicts, model.features.lexicon, name, settings, checkpoints)
+        model = train_pupil(lesson.verdicts, lesson.model.lexicon, name, settings, checkpoints)
     elif method in METHODS and has_spans:
         log.warning("Warning: %s learns from few spans, so it may do worse than lookup. Try --method auto.", method)
         return _from_spans(dataset, settings, checkpoints)
     if lesson.shortfall:
         dropped = f"No {method} network was trained. " if method in METHODS else ""
-        advice = "This model only looks up its lexicon. Add texts, labels or entries, and train again."
+        advice = "This model only looks up its lexicon. Label the rows that gcsa detect --to-label picks, or add texts."
         log.warning("Warning: nothing was learnt from %s: %s. %s%s", name, lesson.shortfall, dropped, advice)
     elif dataset.dev and not _is_too_small(dataset.dev):
         labels = [bool(label_of(text)) for text in dataset.dev]

@@ -1,7 +1,10 @@
 """From a detector and the user's texts to a report or a review sheet."""
 
-from collections.abc import Iterable, Iterator
+import random
+from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager
+from itertools import chain
+from numbers import Integral
 from pathlib import Path
 from typing import BinaryIO
 
@@ -13,20 +16,30 @@ from gcsa_lite.files.texts import Texts, name_of, stream_rows
 from gcsa_lite.moderation.detector import Detector
 from gcsa_lite.outputs import check_output, output
 from gcsa_lite.progress import Bar
+from gcsa_lite.text.spans import Judgement
+from gcsa_lite.training.datasets import Twins
 
 SHEETS = ("csv", "xlsx")
 
 
 def review(
-    detector: Detector, data: Texts, out: str | Path, *, column: str | None = None, encoding: str | None = None
+    detector: Detector,
+    data: Texts,
+    out: str | Path,
+    *,
+    to_label: int = 0,
+    column: str | None = None,
+    encoding: str | None = None,
 ) -> Path:
     """Write a review sheet, as CSV or Excel by the ending of `out`. With its labels filled in, it is training data."""
     check_detector(detector)
     if (form := Path(out).suffix.lower()[1:]) not in SHEETS:
         raise GcsaError(f"the name of a review sheet must end in .csv or .xlsx, and {out} does not")
+    if not isinstance(to_label, Integral) or to_label < 0:
+        raise GcsaError(f"to_label must be a number of rows, not {to_label!r}")
     check_output(Path(out), [data] if isinstance(data, str | Path) else [])
     with written_whole(Path(out)) as file:
-        write_results(detector, stream_rows(data, column, encoding), form, file, name_of(data), BadRows())
+        write_results(detector, stream_rows(data, column, encoding), form, file, name_of(data), BadRows(), to_label)
     return Path(out)
 
 
@@ -43,7 +56,13 @@ def written_whole(out: Path) -> Iterator[BinaryIO]:
 
 
 def write_results(
-    detector: Detector, batches: Iterable[list[TextRow]], form: str, out: BinaryIO, source: str, bad_rows: BadRows
+    detector: Detector,
+    batches: Iterable[list[TextRow]],
+    form: str,
+    out: BinaryIO,
+    source: str,
+    bad_rows: BadRows,
+    to_label: int = 0,
 ) -> None:
     if form == "xlsx":
         batches = reports.fitting_excel(batches)
@@ -58,7 +77,38 @@ def write_results(
         if form == "html":
             reports.write_page(results(), out, made_by(detector, source), bad_rows)
         else:
-            reports.WRITERS[form](results(), out)
+            reports.WRITERS[form]([_picks_first(list(chain(*results())), to_label)] if to_label else results(), out)
+
+
+def _picks_first(results: list[tuple[TextRow, Judgement]], count: int) -> list[tuple[TextRow, Judgement]]:
+    """A row that a person has labelled on an earlier sheet is not picked again."""
+    on_sheets = [row for row, _ in results if "flagged_words" in row.cells]
+    labelled = [row.document.text for row in on_sheets if row.cells.get("label") not in ("", None)]
+    picks = rows_to_label([row.document.text for row, _ in results], [found for _, found in results], count, labelled)
+    in_order = ((number, *results[number]) for number in dict.fromkeys([*picks, *range(len(results))]))
+    return [(row._replace(cells={**row.cells, "why_picked": picks.get(n, "")}), found) for n, row, found in in_order]
+
+
+def rows_to_label(
+    texts: Sequence[str], judged: Sequence[Judgement], count: int, labelled: Sequence[str] = ()
+) -> dict[int, str]:
+    """The numbers of the texts that are most worth a label, each with the reason. No two are near copies."""
+    rng, seen, picks = random.Random(0), Twins(labelled), dict[int, str]()
+    shuffled = rng.sample(range(len(texts)), len(texts))
+    likely = [number for number in shuffled if judged[number].spans]
+    ranked = sorted((n for n in shuffled if 0 < judged[n].score < 1), key=lambda number: -judged[number].score)
+    border = sum(bool(judged[number].spans) for number in ranked) - 0.5
+    doubtful = [ranked[place] for place in sorted(range(len(ranked)), key=lambda place: abs(place - border))]
+    # Labels at the border teach most. The others show where the model is sure and wrong.
+    for reason, candidates, share in (("likely", likely, 0.15), ("doubtful", doubtful, 0.85), ("random", shuffled, 1)):
+        for number in candidates:
+            if len(picks) >= round(share * count):
+                break
+            if number not in picks and texts[number].strip() and not seen.has_twin(texts[number]):
+                picks[number] = reason
+                seen.add(texts[number])
+    # Mixed, so that a person who stops early has some of each.
+    return dict(rng.sample(list(picks.items()), len(picks)))
 
 
 def made_by(detector: Detector, source: str) -> str:

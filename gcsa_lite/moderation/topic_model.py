@@ -1,25 +1,27 @@
-"""The topic model: two linear views of a whole text, its spelling and its meaning.
+"""The topic model: a linear model of a whole text's n-grams. It needs no encoder, and so no torch.
 
-Both are sums over the text's characters, so the words that carry the score can be read off, and flagged.
+Its logit is a sum over the text's characters, so the words that carry the score can be read off, and flagged.
 """
 
 import re
-from collections.abc import Iterator, Sequence
-from dataclasses import dataclass, replace
-from typing import Any
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import replace
+from pathlib import Path
 
-import torch
-from torch import Tensor, nn
+import numpy as np
+from safetensors.numpy import save
 
-from gcsa_lite.model.decoding import decode
-from gcsa_lite.model.encoder import Encoding
-from gcsa_lite.model.features import Features, Passage
-from gcsa_lite.model.pipeline import AnyModel
-from gcsa_lite.model.saving import TWO_VIEWS, SavedModel
-from gcsa_lite.text.spans import Found, Judgement, Span, characters, outside
+from gcsa_lite.lookup.matcher import Matcher
+from gcsa_lite.model.decoding import ScoredSpan, cutting_no_word, decode, detection
+from gcsa_lite.model.folder import N_GRAMS, Config, SavedModel, write_folder
+from gcsa_lite.model.passages import Passage, Passages
+from gcsa_lite.text.parsing import load_parser
+from gcsa_lite.text.spans import Found, Judgement, Match, Span, characters, outside
 from gcsa_lite.text.trees import Parse
 from gcsa_lite.text.words import Lexicon, fold
 
+# At 1, every text would have the same weight of evidence, and one word could raise the alarm in a short one.
+LENGTH_POWER = 0.75
 # Words are flagged until they hold this share of the text's evidence, or would pass this share of its length.
 _EVIDENCE_SHOWN, _MOST_COVERED = 0.5, 0.5
 
@@ -29,14 +31,8 @@ def ngrams(text: str, hidden: Sequence[Span] = ()) -> Iterator[tuple[str, int]]:
     text, places = re.sub(r"\d", "0", fold(text)), characters(hidden)
     for size in (1, 2, 3):
         for start in range(len(text) - size + 1):
-            if places.isdisjoint(range(start, start + size)):
+            if not places or places.isdisjoint(range(start, start + size)):
                 yield text[start : start + size], start
-
-
-def text_vector(encoding: Encoding) -> Tensor:
-    """The mean of the text's token vectors, or zeros if it has none."""
-    tokens = encoding.vectors[[span is not None for span in encoding.spans]]
-    return tokens.sum(dim=0) / max(len(tokens), 1)
 
 
 def as_one_line(text: str) -> str:
@@ -44,83 +40,82 @@ def as_one_line(text: str) -> str:
     return re.sub(r"[\r\n]", " ", text)
 
 
-class TwoViews(nn.Module):
-    """logit = a · s / |s| + b · m / |m| + c.
+def sigmoid(logit: float) -> float:
+    return float(1 + np.tanh(logit / 2)) / 2  # this form cannot overflow
 
-    s has the `rarity` (the idf) of each n-gram in the text, and m is the text's vector, standardised.
+
+class TopicModel:
+    """logit = spelling · s / |s|^LENGTH_POWER + bias, where s has the `rarity` (the idf) of each n-gram in the text.
+
+    In a text that holds an entry, the logit gains `entry_bonus`, and the score starts from `entry_floor`.
     """
 
-    def __init__(self, vocabulary: Sequence[str], size: int) -> None:
-        super().__init__()
-        self.numbers = {ngram: number for number, ngram in enumerate(vocabulary)}
-        self.rarity = nn.Buffer(torch.ones(len(vocabulary)))
-        self.centre, self.spread = nn.Buffer(torch.zeros(size)), nn.Buffer(torch.ones(size))
-        self.spelling = nn.Buffer(torch.zeros(len(vocabulary)))  # a
-        self.meaning = nn.Buffer(torch.zeros(size))  # b
-        self.bias = nn.Buffer(torch.tensor(-torch.inf))  # c; untrained, it scores every text 0
+    def __init__(self, config: Config, weights: dict[str, np.ndarray], lexicon: Lexicon) -> None:
+        self.config, self.weights, self.lexicon, self.threshold = config, weights, lexicon, config.threshold or 0
+        self._numbers = {ngram: number for number, ngram in enumerate(config.ngrams)}
+        self._matcher, self._trained = Matcher(lexicon), set(map(fold, config.trained_entries))
+        self._power = LENGTH_POWER if config.method == N_GRAMS else 1
 
-    def evidence(self, text: str, encoding: Encoding) -> list[float]:
-        """What each character adds to the logit."""
-        evidence = [0.0] * len(text)
-        for span, amount in (*self._of_spelling(text), *self._of_meaning(encoding)):
-            for place in range(span.start, span.end):
-                evidence[place] += amount / len(span)
-        return evidence
+    def save(self, folder: Path) -> None:
+        keys = self.config.model_dump(exclude={"weights_sha256"}) | {"threshold": self.threshold}
+        write_folder(folder, keys, self.lexicon, save(self.weights))
 
-    def _of_spelling(self, text: str) -> Iterator[tuple[Span, float]]:
-        places: dict[int, list[Span]] = {}
-        for ngram, start in ngrams(text):
-            if ngram in self.numbers:
-                places.setdefault(self.numbers[ngram], []).append(Span(start, start + len(ngram)))
-        present = list(places)
-        amounts = self.spelling[present] * nn.functional.normalize(self.rarity[present], dim=0)
-        for spans, amount in zip(places.values(), amounts.tolist(), strict=True):
-            yield from ((span, amount / len(spans)) for span in spans)
-
-    def _of_meaning(self, encoding: Encoding) -> Iterator[tuple[Span, float]]:
-        length = ((text_vector(encoding) - self.centre) / self.spread).norm().clamp_min(1e-8)
-        amounts = ((encoding.vectors - self.centre) / self.spread) @ self.meaning / length
-        tokens = [(span, amount) for span, amount in zip(encoding.spans, amounts.tolist(), strict=True) if span]
-        return ((span, amount / len(tokens)) for span, amount in tokens)
-
-
-@dataclass(repr=False)
-class TopicModel(AnyModel):
-    """A text is flagged when its score reaches the `threshold`. Each of its flagged words then has that score."""
-
-    features: Features
-    views: TwoViews
-    threshold: float | None = 0.5
-    data: str = ""
-
-    def design(self) -> tuple[dict[str, Any], nn.Module]:
-        return {"method": TWO_VIEWS, "ngrams": list(self.views.numbers)}, self.views
-
-    def judge(self, texts: Sequence[str], allowed: Found = (), cache: bool = False) -> list[Judgement]:
-        judged = zip(texts, super().judge(list(map(as_one_line, texts)), allowed, cache), strict=True)
+    def judge(self, texts: Sequence[str], allowed: Found = ()) -> list[Judgement]:
+        passages = Passages(list(map(as_one_line, texts)), allowed, self._matcher.find_all, self.config.longest_passage)
+        matches = self._matcher.find_in([passage.text for passage in passages.distinct])
+        judged = zip(texts, passages.judgements(list(self.judge_passages(passages.distinct, matches))), strict=True)
         return [Judgement([replace(s, text=s.of(text)) for s in spans], score) for text, (spans, score) in judged]
 
-    def judge_passages(self, passages: Sequence[Passage], parses: Sequence[Parse], cache: bool) -> Iterator[Judgement]:
-        encodings = self.features.encoder.encode(list(map(_without_allowed, passages)), cache)
-        return map(self._judge, passages, parses, encodings)
+    def judge_passages(self, passages: Sequence[Passage], matches: Sequence[Sequence[Match]]) -> Iterator[Judgement]:
+        for passage, found in zip(passages, matches, strict=True):
+            yield self.judgement(passage, found, self.evidence(without_allowed(passage)))
 
-    def _judge(self, passage: Passage, parse: Parse, encoding: Encoding) -> Judgement:
-        evidence = self.views.evidence(_without_allowed(passage), encoding)
-        shown = self._telling_words(parse, evidence, passage.allowed)
-        score = float(torch.sigmoid(sum(evidence) + self.views.bias)) if shown else 0.0
-        scores = [score if word in shown else -1.0 for word in parse.words]
-        spans = decode(parse, scores, self.threshold, passage.allowed, self.features.added_matches(parse))
-        detections = self.features.detections(spans, parse.text, encoding.word_vectors(parse.words), passage.allowed)
-        return Judgement(detections, max([score, *(span.score for span in spans)]))
+    def evidence(self, text: str) -> list[float]:
+        """What each character adds to the logit. An n-gram that is repeated shares its weight among its places."""
+        starts: dict[str, list[int]] = {}
+        for ngram, start in ngrams(text):
+            if ngram in self._numbers:
+                starts.setdefault(ngram, []).append(start)
+        present, evidence = [self._numbers[ngram] for ngram in starts], [0.0] * len(text)
+        rarity = self.weights["rarity"][present]
+        amounts = self.weights["spelling"][present] * rarity / np.linalg.norm(rarity) ** self._power
+        for (ngram, places), amount in zip(starts.items(), amounts.tolist(), strict=True):
+            for place in (start + step for start in places for step in range(len(ngram))):
+                evidence[place] += amount / len(places) / len(ngram)
+        return evidence
 
-    def _telling_words(self, parse: Parse, evidence: Sequence[float], allowed: Sequence[Span]) -> set[Span]:
+    def judgement(
+        self, passage: Passage, matches: Sequence[Match], evidence: list[float], similar: Callable | None = None
+    ) -> Judgement:
+        """`similar` names the entry for a guess. By default, that is the one with most of the guess's characters."""
+        (text, allowed), hits = passage, outside(matches, passage.allowed)
+        logit = sum(evidence) + float(self.weights["bias"])
+        score = by_evidence = sigmoid(logit) if hits or any(map(str.isalnum, without_allowed(passage))) else 0.0
+        if hits:
+            floor, bonus = (float(self.weights.get(name, 0)) for name in ("entry_floor", "entry_bonus"))
+            score = floor + (1 - floor) * sigmoid(logit + bonus)
+        added = [hit for hit in hits if fold(hit.entry) not in self._trained]
+        if score < self.threshold and not added:  # most texts end here, and are never cut into words
+            return Judgement([], score)
+
+        def by_spelling(span: ScoredSpan) -> str:
+            return max(self.lexicon, key=lambda entry: len(set(entry) & set(fold(span.of(text)))))
+
+        [parse] = load_parser("chain").parse([text])
+        added = cutting_no_word(added, parse)
+        shown = self._telling_words(parse, evidence, hits, allowed) if by_evidence >= self.threshold else set()
+        required = hits if by_evidence < self.threshold <= score else added
+        spans = decode(parse, [score if w in shown else -1.0 for w in parse.words], self.threshold, allowed, required)
+        score = 1.0 if added else score
+        spans = [replace(span, score=min(span.score, score)) for span in spans]
+        return Judgement([detection(span, text, hits, self.lexicon, similar or by_spelling) for span in spans], score)
+
+    def _telling_words(self, parse: Parse, evidence: list[float], hits: Sequence[Span], allowed: tuple) -> set[Span]:
         """The entries, and then the words with the most evidence."""
-        stop_words = self.features.config.stop_words
         words = [word for word in outside(parse.words, allowed) if any(map(str.isalnum, word.of(parse.text)))]
-        words = [word for word in words if fold(word.of(parse.text)) not in stop_words] or words
+        words = [word for word in words if fold(word.of(parse.text)) not in self.config.stop_words] or words
         of_word = {word: max(0, sum(evidence[word.start : word.end])) for word in words}
-        in_entries = characters(outside(self.features.hits.spelling.find_all(parse.text), allowed))
-        shown = {word for word in outside(parse.words, allowed) if in_entries & characters([word])}
+        shown = {word for word in outside(parse.words, allowed) if characters(hits) & characters([word])}
         wanted, room = _EVIDENCE_SHOWN * sum(of_word.values()), _MOST_COVERED * len(parse.text)
         for word in sorted(of_word.keys() - shown, key=lambda word: (-of_word[word], word.start)):
             has_enough = sum(of_word.get(other, 0) for other in shown) >= wanted
@@ -130,13 +125,14 @@ class TopicModel(AnyModel):
         return shown
 
 
-def open_topic_model(saved: SavedModel, lexicon: Lexicon, device: str) -> TopicModel:
-    features, config = saved.features(lexicon, "auto", device), saved.config
-    views = saved.filled(TwoViews(config.ngrams, features.encoder.size))
-    return TopicModel(features, views, config.threshold, config.data)
+def checked_weights(saved: SavedModel) -> dict[str, np.ndarray]:
+    shapes = {name: weight.shape for name, weight in saved.weights.items()}
+    shapes |= {"rarity": (len(saved.config.ngrams),), "spelling": (len(saved.config.ngrams),), "bias": ()}
+    saved.check_weights(shapes, dict.fromkeys(shapes.keys() & {"rarity", "spread"}, ...))
+    return saved.weights
 
 
-def _without_allowed(passage: Passage) -> str:
+def without_allowed(passage: Passage) -> str:
     """An allowed phrase is no evidence either."""
     places = characters(passage.allowed)
     return "".join(" " if place in places else character for place, character in enumerate(passage.text))

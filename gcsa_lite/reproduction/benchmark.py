@@ -12,8 +12,9 @@ from pathlib import Path
 
 from gcsa_lite.fingerprints import fingerprint
 from gcsa_lite.lookup.automata import DEAD, DFA
+from gcsa_lite.model.folder import WEIGHTS, SavedModel
 from gcsa_lite.model.networks import variant
-from gcsa_lite.model.saving import WEIGHTS, SavedModel, save_model
+from gcsa_lite.model.saving import open_model, save_model
 from gcsa_lite.moderation.comments import chnci_comments, cold_comments
 from gcsa_lite.moderation.recipes import train_detector
 from gcsa_lite.reproduction import counting
@@ -61,7 +62,7 @@ def run_detector(study: Study) -> None:
     study.measures |= cached(study.out_dir, key, "detector", partial(_train_and_test, study, kept))
     if not (shown / WEIGHTS).exists() or not filecmp.cmp(kept / WEIGHTS, shown / WEIGHTS):
         saved = SavedModel(kept)
-        save_model(saved.open(saved.lexicon(), device=study.settings.device), shown)
+        save_model(open_model(saved, saved.lexicon(), device=study.settings.device), shown)
 
 
 def _train_and_test(study: Study, folder: Path, checkpoints: Path) -> Measures:
@@ -69,7 +70,7 @@ def _train_and_test(study: Study, folder: Path, checkpoints: Path) -> Measures:
     save_model(model := train_detector(study.dataset, study.settings, checkpoints), folder)
 
     def with_model(lexicon: Lexicon, texts: Sequence[str]) -> Found:
-        return SavedModel(folder).open(lexicon, device=study.settings.device).detect(texts, cache=True)
+        return open_model(SavedModel(folder), lexicon, device=study.settings.device).detect(texts, cache=True)
 
     result = Measures()
     for method, search in {**LOOKUPS, "detector": with_model}.items():
@@ -120,7 +121,7 @@ def run_parsers(study: Study) -> None:
     saved = SavedModel(study.out_dir / "detector")
 
     def switched(parser: Parser, _: Lexicon, texts: Sequence[str]) -> Found:
-        model = saved.open(saved.lexicon(), device=study.settings.device)
+        model = open_model(saved, saved.lexicon(), device=study.settings.device)
         model.features.parser = parser
         return model.detect(texts, cache=True)
 

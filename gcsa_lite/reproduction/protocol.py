@@ -8,9 +8,9 @@ from typing import NamedTuple
 
 from gcsa_lite.lookup.automata import DFA
 from gcsa_lite.model import networks
-from gcsa_lite.model.decoding import Sigmoid
 from gcsa_lite.model.encoder import StaticEncoder
 from gcsa_lite.model.networks import METHODS, Method, variant
+from gcsa_lite.model.output_rules import Sigmoid
 from gcsa_lite.moderation.comments import TOPICS
 from gcsa_lite.moderation.detector import Detector
 from gcsa_lite.reproduction.runs import Run, Search, Task

@@ -3,7 +3,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from gcsa_lite.lookup.matcher import Matcher
-from gcsa_lite.model.features import LONGEST, cut
+from gcsa_lite.model.passages import LONGEST, cut
 from gcsa_lite.text.spans import characters, outside
 
 ENTRIES = Matcher(["月饼", "好，月", "很 长*的词"])

@@ -14,10 +14,11 @@ from gcsa_lite import Detector, GcsaError
 from gcsa_lite.errors import MAX_MODEL_ENTRIES
 from gcsa_lite.model.encoder import Encoder
 from gcsa_lite.model.features import FeatureConfig, Features
+from gcsa_lite.model.folder import SavedModel
 from gcsa_lite.model.graph import TextGraph
 from gcsa_lite.model.networks import METHODS, variant
 from gcsa_lite.model.pipeline import Model
-from gcsa_lite.model.saving import SavedModel, save_model
+from gcsa_lite.model.saving import open_model, save_model
 from gcsa_lite.text.parsing import load_parser
 from gcsa_lite.text.spans import Document, characters
 from gcsa_lite.training.examples import Scored, Split
@@ -48,7 +49,7 @@ def with_lexicon(model, lexicon):
 
 def reopened(folder):
     saved = SavedModel(folder)
-    return saved.open(saved.lexicon(), device="cpu")
+    return open_model(saved, saved.lexicon(), device="cpu")
 
 
 def untrained(encoder, method, threshold, entry):

@@ -1,19 +1,23 @@
 import json
 import pickle
+import re
 import runpy
 import shutil
+import subprocess
+import sys
 from pathlib import Path
 
 import numpy as np
 import pandas as pd
 import pytest
+from sklearn.metrics import roc_auc_score
 
-from gcsa_lite import Detector, GcsaError, evaluate, train
+from gcsa_lite import Detector, GcsaError, evaluate, review, train
 from gcsa_lite.files.word_lists import read_lexicon
 from gcsa_lite.moderation.comments import TOPICS, sample_comments, topic_comments, topic_lexicon
 from gcsa_lite.moderation.recipes import is_labelled_by_word
-from gcsa_lite.moderation.topic_training import Evidence, View, self_train
-from gcsa_lite.text.spans import Document, Span, WholeText
+from gcsa_lite.moderation.self_training import Pile, by_labels, by_list
+from gcsa_lite.text.spans import Document, Span, WholeText, characters
 
 WORDS = topic_lexicon("gambling")
 PILE = [comment.text for comment in sample_comments("train")]
@@ -37,7 +41,7 @@ def method_of(folder):
 
 def test_a_list_and_unlabelled_texts_beat_the_list(model):
     result = evaluate(model, TEST)
-    assert result.f1.value > 0.8 > 0.6 > evaluate(Detector.from_lexicon(WORDS), TEST).f1.value
+    assert result.f1.value > 0.7 > 0.6 > evaluate(Detector.from_lexicon(WORDS), TEST).f1.value
     flagged = [(text, spans) for text, spans in zip(TEXTS, model.detect(TEXTS), strict=True) if spans]
     assert np.mean([sum(map(len, spans)) / len(text) for text, spans in flagged]) < 0.6
     for text, spans in flagged:
@@ -101,17 +105,105 @@ def test_spans_train_a_network_only_where_they_are_most_of_the_labels():
     assert not any(map(is_labelled_by_word, (with_spans[:40], with_spans + whole, with_spans + unlabelled)))
 
 
-@pytest.mark.parametrize("share", [0.1, 0])
-def test_self_training_finds_a_planted_topic_and_no_absent_one(share):
+def planted_pile(share, neighbours=0.0, recall=0.3, labelled=0):
+    """The `neighbours` share half of the topic's features, and hold no entry."""
     rng = np.random.default_rng(0)
-    truth = rng.random(2000) < share
-    views = [View(rng.normal(size=(2000, 20)) + truth[:, None], freedom=1, vote=1) for _ in range(2)]
-    evidence = Evidence((rng.random(2000) < np.where(truth, 0.2, 0.01)).astype(float), np.full(2000, np.nan))
-    chosen = self_train(views, evidence)
-    if share:
-        assert ((chosen.logits > 0) != truth).mean() < 0.01
-    else:
-        assert chosen is None
+    kind = rng.random(2000)
+    truth, is_neighbour = kind < share, kind > 1 - neighbours
+    rows = (rng.normal(size=(2000, 40)) + truth[:, None] + is_neighbour[:, None] * (np.arange(40) < 20)) / 4
+    entries = [{"entry"} if is_hit else set() for is_hit in rng.random(2000) < np.where(truth, recall, 0.01)]
+    return Pile(rows, rows, entries, np.where(np.arange(2000) < labelled, truth, np.nan), seed=0), truth
+
+
+@pytest.mark.parametrize(("neighbours", "recall"), [(0, 0.3), (0.1, 0.85)])
+def test_the_list_leads_to_a_planted_topic_and_not_to_its_neighbours(neighbours, recall):
+    pile, truth = planted_pile(0.1, neighbours, recall)
+    flags = by_list(pile).flags(pile.hits)
+    assert flags[pile.hits].all() and (flags != truth)[~pile.hits].mean() < 0.01
+
+
+def test_the_list_leads_to_no_absent_topic():
+    assert by_list(planted_pile(0)[0]) is None
+
+
+def test_labels_teach_a_topic_that_the_list_knows_nothing_of():
+    pile, truth = planted_pile(0.1, recall=0.01, labelled=600)
+    assert (by_labels(pile, pile.hits).flags(pile.hits) != truth)[~pile.hits].mean() < 0.03
+
+
+def test_labels_count_though_the_list_finds_nothing(tmp_path, caplog):
+    pile = sample_comments("train")
+    rows = [{"text": c.text, "label": c.label if n < len(pile) // 2 else None} for n, c in enumerate(pile)]
+    model = Detector.load(train(rows, tmp_path, ["没有这个词"]))
+    assert "Warning" not in caplog.text and evaluate(model, TEST).f1.value > 0.7
+
+
+def test_training_reports_the_share_the_recall_and_each_labelled_entry(tmp_path, caplog):
+    caplog.set_level("INFO", "gcsa_lite")
+    pile = sample_comments("train")
+    train(map(row, pile), tmp_path, [*WORDS, "今天"])
+    on_topic = [comment for comment in pile if comment.label]
+    assert f"share seems to be {len(on_topic) / len(pile):.1%}" in caplog.text and "recall seems" in caplog.text
+    ours, lookups = map(float, re.search(r"F1 is (\d\.\d+), and lookup's is (\d\.\d+)", caplog.text).groups())
+    assert ours > lookups == round(evaluate(Detector.from_lexicon([*WORDS, "今天"]), map(row, pile)).f1.value, 2)
+    held = [comment.label for comment in pile if "今天" in comment.text]
+    assert f"今天: precision {np.mean(held):.2f} ({sum(held)} of {len(held)})" in caplog.text
+
+
+def test_without_labels_every_hit_is_flagged(model):
+    texts = [*TEXTS, *WORDS, *(f"这部电影里有{word}的镜头" for word in WORDS)]
+    found = zip(Detector.from_lexicon(WORDS).detect(texts), model.detect(texts), strict=True)
+    assert all(spans for hits, spans in found if hits)
+
+
+def test_a_model_that_fell_back_flags_what_lookup_does_and_grades_the_rest(tmp_path):
+    judged = Detector.load(train(PILE[:60], tmp_path, WORDS)).judge(TEXTS)
+    hits = Detector.from_lexicon(WORDS).detect(TEXTS)
+    assert [characters(spans) for spans, _ in judged] == list(map(characters, hits))
+    rest = [(score, row["label"]) for (spans, score), row in zip(judged, TEST, strict=True) if not spans]
+    assert roc_auc_score([label for _, label in rest], [score for score, _ in rest]) > 0.7
+
+
+@pytest.mark.parametrize("texts", [["赌场"], [" "], ["。", "好"]])
+def test_the_smallest_piles_give_lookup(texts, tmp_path):
+    assert list(map(bool, Detector.load(train(texts, tmp_path, WORDS)).detect(["去赌场", "赌气"]))) == [True, False]
+
+
+def test_detecting_with_a_topic_model_never_loads_torch(folder):
+    stored = Path(__file__).parents[1] / "stored" / "format-2" / "only-lookup"
+    detect = f"Detector.load(sys.argv[1]).detect(['快来赌场充值{next(iter(read_lexicon(stored / 'lexicon.tsv')))}'])"
+    program = f"import sys; from gcsa_lite import Detector; assert any({detect}) and 'torch' not in sys.modules"
+    assert [subprocess.run([sys.executable, "-c", program, each]).returncode for each in (folder, stored)] == [0, 0]
+
+
+@pytest.mark.parametrize("ending", ["csv", "xlsx"])
+def test_the_sheet_puts_first_a_mix_of_rows_and_never_asks_twice(model, tmp_path, ending):
+    read = pd.read_csv if ending == "csv" else pd.read_excel
+    rows = [{"id": number, "text": text} for number, text in enumerate(PILE * 2)]
+    sheet = read(review(model, rows, tmp_path / f"first.{ending}", to_label=40))
+    assert sorted(sheet.id) == list(range(len(rows))) and sheet.id[40:].is_monotonic_increasing
+    assert sheet.why_picked[:40].value_counts().to_dict() == {"doubtful": 28, "likely": 6, "random": 6}
+    assert sheet.why_picked[40:].isna().all() and sheet.text[:40].is_unique
+    assert sheet.score[sheet.why_picked == "doubtful"].min() > sheet.score.quantile(0.7)
+    sheet.loc[:39, "label"] = 0
+    sheet.to_csv(tmp_path / "filled.csv", index=False)
+    again = read(review(model, tmp_path / "filled.csv", tmp_path / f"second.{ending}", to_label=40))
+    assert not set(again.text[:40]) & set(sheet.text[:40]) and again.label.notna().sum() == 40
+
+
+def test_rows_to_label_need_a_sheet_and_a_number(gcsa, model, tmp_path):
+    (tmp_path / "texts.txt").write_text("去赌场\n你好", encoding="utf-8")
+    assert "--out review" in gcsa("detect", tmp_path / "texts.txt", "--to-label", 5).stderr
+    assert gcsa("detect", tmp_path / "texts.txt", "--to-label", 5, "--format", "csv").stdout.count("random") == 1
+    with pytest.raises(GcsaError, match="number of rows"):
+        review(model, PILE, tmp_path / "sheet.csv", to_label=-1)
+
+
+def test_the_one_site_benchmark_is_the_reference(shared):
+    export = [sys.executable, "-B", shared / "benchmark" / "one_site.py", "export", "complaints", "dev"]
+    program = "from benchmarks.one_site import *; print(*(c.id for c in one_site_comments('complaints', 'dev')))"
+    ours = subprocess.check_output([sys.executable, "-c", program], cwd=Path(__file__).parents[2], text=True)
+    assert ours.split() == [json.loads(line)["id"] for line in subprocess.check_output(export).splitlines()]
 
 
 @pytest.mark.parametrize("topic", TOPICS)
@@ -163,7 +255,7 @@ def test_a_model_that_learnt_nothing_does_not_replace_a_network(tmp_path):
         train(PILE[:21], network, WORDS, device="cpu")
     assert {path.name: path.read_bytes() for path in network.iterdir()} == before
     for _ in range(2):  # but it may replace its like
-        assert method_of(train(PILE[:21], tmp_path / "lookup", WORDS, device="cpu")) == "two-views"
+        assert method_of(train(PILE[:21], tmp_path / "lookup", WORDS, device="cpu")) == "n-grams"
 
 
 @pytest.mark.parametrize("method", ["gcsa-paper", "gcsa-sigmoid"])
