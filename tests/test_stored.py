@@ -54,9 +54,9 @@ def test_a_model_of_format_2_gives_the_answers_that_it_gave():
     assert_finds(Detector.load("../format-2/model", device="cpu"), "../format-2/found.jsonl")
 
 
-@pytest.mark.parametrize("name", ["two-views", "only-lookup"])
-def test_a_topic_model_of_format_2_gives_the_answers_that_it_gave(name):
-    folder = f"../format-2/{name}"
+@pytest.mark.parametrize("name", ["format-2/two-views", "format-2/only-lookup", "format-3/n-grams"])
+def test_a_topic_model_gives_the_answers_that_it_gave(name):
+    folder = f"../{name}"
     assert_finds(Detector.load(folder, device="cpu"), f"{folder}.jsonl")
     edited = Detector.load(folder, add_lexicon={"面包": "food"}, allow=["充值"], device="cpu")
     assert_finds(edited, f"{folder}.jsonl", "edited")

@@ -14,7 +14,7 @@ import pandas as pd
 
 from gcsa_lite.course.charts import use_course_style
 from gcsa_lite.course.result_figures import draw_findings, draw_steps
-from gcsa_lite.moderation.comments import TOPICS, recorded_topic_results
+from gcsa_lite.moderation.comments import recorded_topic_results
 from gcsa_lite.reproduction import tables
 from gcsa_lite.reproduction.claims import CLAIMS
 from gcsa_lite.reproduction.results import CONTRADICTED, INCONCLUSIVE, SUPPORTED, findings, means, recorded_results
@@ -26,6 +26,15 @@ HEADLINE_METHODS = ["dfa", "linear", "detector"]
 
 CHINESE = {
     "method": "方法",
+    "given": "条件",
+    "the list": "只有词表",
+    "200 labels, picked": "词表和 200 条标注",
+    "| lookup |": "| 查词表 |",
+    "baseline": "基线",
+    "topic model": "主题模型",
+    "sms-gambling": "赌博短信",
+    "sms-invoices": "假发票短信",
+    "complaints": "外卖差评",
     "unseen recall": "未见词召回率",
     "clean false alarms": "无害文本误报率",
     "claim": "主张",
@@ -50,34 +59,16 @@ CHINESE = {
     "scan time": "扫描时间",
 }
 
-TOPIC_RUNS = {
-    "lookup of the list": ("the list", "lookup"),
-    "two views, from the list": ("the list", "two views"),
-    "two views, from the list and 300 labels": ("300 labels", "two views"),
-    "lookup of the list and 50 suggestions": ("the list", "lookup with 50 suggestions"),
-    "two views, with the topic thinned": ("thinned", "two views"),
-    "two views, with the topic absent": ("absent", "two views"),
-}
-TOPIC_METHODS = [
-    "n-grams alone",
-    "BERT alone",
-    "two views",
-    "gcsa",
-    "gcsa, with spaCy's trees",
-    "gcsa, without the GCN",
-    "gcsa, without attention",
-]
+TOPICS = ["sms-gambling", "sms-invoices", "complaints", "gambling", "fraud"]
+LABELS = [f"200 labels, {name}" for name in ("picked", "top", "first")]
 
 
-def topic_table(runs: dict[str, tuple[str, str]], beside: str) -> pd.DataFrame:
-    """Each topic's F1 with its interval, and the share called `beside`."""
-    recorded = recorded_topic_results().set_index(["topic", "given", "method"])
-    table = pd.DataFrame(index=pd.Index(runs, name="method"))
-    for topic in TOPICS:
-        rows = recorded.loc[[(topic, *run) for run in runs.values()]]
-        table[topic] = [f"{row.f1:.3f} ({row.f1_low:.2f} to {row.f1_high:.2f})" for row in rows.itertuples()]
-        table[f"{topic}: {beside.replace('_', ' ')}"] = [f"{share:.1%}" for share in rows[beside]]
-    return table
+def topic_table(givens: list[str], topics: list[str]) -> pd.DataFrame:
+    """Lookup makes no use of labels, so it is left out of the rows that have them."""
+    f1 = recorded_topic_results().pivot_table("f1", ["given", "method"], "topic")[topics]
+    rows = [(given, method) for given in givens for method in ("lookup", "baseline", "topic model")]
+    rows = [(given, method) for given, method in rows if method != "lookup" or "labels" not in given]
+    return f1.loc[rows].reset_index("method").rename_axis(columns=None)
 
 
 def claim_table(results: pd.DataFrame) -> pd.DataFrame:
@@ -126,8 +117,8 @@ TABLES: dict[str, tuple[Callable[[pd.DataFrame], pd.DataFrame], int]] = {
     "parsers": (tables.parser_table, 3),
     "disguises": (tables.disguise_table, 2),
     "cold": (tables.cold_table, 3),
-    "topics": (lambda _: topic_table(TOPIC_RUNS, "false_alarms"), 0),
-    "topic_methods": (lambda _: topic_table({name: ("the list", name) for name in TOPIC_METHODS}, "covered"), 0),
+    "topics": (lambda _: topic_table(["the list", *LABELS, "a rare topic"], TOPICS), 2),
+    "one_site": (lambda _: topic_table(["the list", LABELS[0]], TOPICS[:3]), 2),
     "everyday": (lambda results: tables.readable(means(results, "everyday")), 3),
     "news": (lambda results: tables.readable(means(results, "news")), 3),
     "edited": (lambda results: tables.readable(means(results, "edited")[["unseen_recall", "clean_false_alarms"]]), 3),

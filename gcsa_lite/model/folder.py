@@ -4,7 +4,7 @@ import json
 import reprlib
 from itertools import count
 from pathlib import Path
-from typing import Annotated, Any, Literal
+from typing import Annotated, Any, Final, Literal
 
 from pydantic import BaseModel, Field, NonNegativeInt, PositiveInt, ValidationError
 from safetensors import SafetensorError
@@ -17,7 +17,7 @@ from gcsa_lite.outputs import make_room, remember
 from gcsa_lite.resources import BUNDLED_DATA, check_writable, scratch_folder, sha256
 from gcsa_lite.text.words import Lexicon
 
-FORMAT_VERSION = 3
+FORMAT_VERSION: Final = 3
 # A topic model's methods. Format 2 has the second, which reads BERT's vectors too.
 N_GRAMS, TWO_VIEWS = TOPIC_METHODS = "n-grams", "two-views"
 # Earlier releases took their stop words from the package and not from the folder. This copy must never change.

@@ -95,7 +95,7 @@ def _report(pile: Pile, flags: np.ndarray) -> None:
     if (pile.labels == 1).any():
         ours, lookups, count = labelled_f1(pile, flags), labelled_f1(pile, pile.hits), pile.is_labelled.sum()
         log.info("On the %d labelled texts, cross-validated F1 is %.2f, and lookup's is %.2f.", count, ours, lookups)
-    labelled = [(entry, pile.labels[n]) for n in np.flatnonzero(pile.is_labelled) for entry in sorted(pile.entries[n])]
+    labelled = [(e, y) for found, y in zip(pile.entries, pile.labels, strict=True) if y >= 0 for e in sorted(found)]
     held, right = Counter(entry for entry, _ in labelled), Counter(entry for entry, label in labelled if label)
     for entry in sorted(held, key=lambda entry: (right[entry] / held[entry], -held[entry])):
         log.info("  %s: precision %.2f (%d of %d)", entry, right[entry] / held[entry], right[entry], held[entry])
