@@ -60,7 +60,7 @@ def piles(topic: str, seed: int) -> Iterator[tuple[str, list[WholeText], list[Wh
     pile, test = comments(topic, "train"), comments(topic, "test")
     yield "the list", with_labels(pile), test
     yield "a rare topic", with_labels(thinned(pile, seed)), thinned(test, seed)
-    judged = learn_topic(with_labels(pile), topic_lexicon(topic), topic, seed).model.judge(texts_of(pile))
+    judged = learn_topic(with_labels(pile), topic_lexicon(topic), topic, seed)[0].judge(texts_of(pile))
     best_first = sorted(range(len(pile)), key=lambda number: -judged[number].score)
     picked = list(rows_to_label(texts_of(pile), judged, LABELS))
     for name, shown in (("picked", picked), ("top", best_first[:LABELS]), ("first", range(LABELS))):
@@ -73,7 +73,7 @@ def runs(topic: str, seed: int) -> Iterator[dict[str, object]]:
         flags = {
             "lookup": list(map(bool, lookup.detect(texts := texts_of(test)))),
             "baseline": baseline(pile, lookup, texts, seed),
-            "topic model": [bool(spans) for spans, _ in learn_topic(pile, lexicon, topic, seed).model.judge(texts)],
+            "topic model": [bool(spans) for spans, _ in learn_topic(pile, lexicon, topic, seed)[0].judge(texts)],
         }
         for method, flagged in flags.items():
             result = outcome([bool(comment.label) for comment in test], flagged)

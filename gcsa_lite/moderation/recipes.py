@@ -39,17 +39,17 @@ def learn(dataset: Dataset, method: str, settings: Settings, checkpoints: Path) 
         return _from_spans(dataset, settings, checkpoints)
     if not lexicon and any(len(word.strip()) > 1 for word in labelled_words(texts)):
         lexicon = lexicon_from_labels(texts)
-    lesson = learn_topic(texts, lexicon, name, settings.seed)
-    model: Model | TopicModel = lesson.model
-    if method in METHODS and lesson.verdicts and METHODS[method].rule.has_threshold:
-        model = train_pupil(lesson.verdicts, lesson.model.lexicon, name, settings, checkpoints)
+    model: Model | TopicModel
+    model, verdicts, shortfall = learn_topic(texts, lexicon, name, settings.seed)
+    if method in METHODS and verdicts and METHODS[method].rule.has_threshold:
+        model = train_pupil(verdicts, model.lexicon, name, settings, checkpoints)
     elif method in METHODS and has_spans:
         log.warning("Warning: %s learns from few spans, so it may do worse than lookup. Try --method auto.", method)
         return _from_spans(dataset, settings, checkpoints)
-    if lesson.shortfall:
+    if shortfall:
         dropped = f"No {method} network was trained. " if method in METHODS else ""
-        advice = "This model only looks up its lexicon. Label the rows that gcsa detect --to-label picks, or add texts."
-        log.warning("Warning: nothing was learnt from %s: %s. %s%s", name, lesson.shortfall, dropped, advice)
+        advice = "This model only looks up its lexicon. Add texts or entries, or labels through gcsa detect --to-label."
+        log.warning("Warning: nothing was learnt from %s: %s. %s%s", name, shortfall, dropped, advice)
     elif dataset.dev and not _is_too_small(dataset.dev):
         labels = [bool(label_of(text)) for text in dataset.dev]
         scores = [judgement.score for judgement in model.judge([text.text for text in dataset.dev])]

@@ -95,12 +95,13 @@ def rows_to_label(
     """The numbers of the texts that are most worth a label, each with the reason. No two are near copies."""
     rng, seen, picks = random.Random(0), Twins(labelled), dict[int, str]()
     shuffled = rng.sample(range(len(texts)), len(texts))
-    likely = [number for number in shuffled if judged[number].spans]
+    likely = [number for number in reversed(shuffled) if judged[number].spans]
     ranked = sorted((n for n in shuffled if 0 < judged[n].score < 1), key=lambda number: -judged[number].score)
     border = sum(bool(judged[number].spans) for number in ranked) - 0.5
     doubtful = [ranked[place] for place in sorted(range(len(ranked)), key=lambda place: abs(place - border))]
     # Labels at the border teach most. The others show where the model is sure and wrong.
-    for reason, candidates, share in (("likely", likely, 0.15), ("doubtful", doubtful, 0.85), ("random", shuffled, 1)):
+    quotas = [("random", shuffled, 0.15), ("likely", likely, 0.3), ("doubtful", doubtful, 1)]  # a running share
+    for reason, candidates, share in (*quotas, ("random", shuffled, 1)):
         for number in candidates:
             if len(picks) >= round(share * count):
                 break

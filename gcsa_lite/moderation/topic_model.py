@@ -10,6 +10,7 @@ from pathlib import Path
 
 import numpy as np
 from safetensors.numpy import save
+from scipy.special import expit
 
 from gcsa_lite.lookup.matcher import Matcher
 from gcsa_lite.model.decoding import ScoredSpan, cutting_no_word, decode, detection
@@ -38,10 +39,6 @@ def ngrams(text: str, hidden: Sequence[Span] = ()) -> Iterator[tuple[str, int]]:
 def as_one_line(text: str) -> str:
     """A topic belongs to a whole comment, however many lines it has."""
     return re.sub(r"[\r\n]", " ", text)
-
-
-def sigmoid(logit: float) -> float:
-    return float(1 + np.tanh(logit / 2)) / 2  # this form cannot overflow
 
 
 class TopicModel:
@@ -90,10 +87,10 @@ class TopicModel:
         """`similar` names the entry for a guess. By default, that is the one with most of the guess's characters."""
         (text, allowed), hits = passage, outside(matches, passage.allowed)
         logit = sum(evidence) + float(self.weights["bias"])
-        score = by_evidence = sigmoid(logit) if hits or any(map(str.isalnum, without_allowed(passage))) else 0.0
+        score = by_evidence = float(expit(logit)) if hits or any(map(str.isalnum, without_allowed(passage))) else 0.0
         if hits:
             floor, bonus = (float(self.weights.get(name, 0)) for name in ("entry_floor", "entry_bonus"))
-            score = floor + (1 - floor) * sigmoid(logit + bonus)
+            score = floor + (1 - floor) * float(expit(logit + bonus))
         added = [hit for hit in hits if fold(hit.entry) not in self._trained]
         if score < self.threshold and not added:  # most texts end here, and are never cut into words
             return Judgement([], score)

@@ -1,12 +1,12 @@
 """From a word list and texts, with or without labels on them, to a topic model and a report of how it went."""
 
 import random
-from collections import Counter
 from collections.abc import Sequence
 from functools import partial
-from typing import Any, NamedTuple
+from typing import Any
 
 import numpy as np
+import pandas as pd
 from scipy.sparse import vstack
 from sklearn.feature_extraction.text import TfidfVectorizer
 
@@ -23,16 +23,10 @@ from gcsa_lite.text.words import Lexicon, stop_words
 
 # These bound the time and the memory. Labelled texts are taken first.
 MOST_TEXTS, MOST_CHARACTERS, _MOST_NGRAMS = 20_000, 2_000_000, 200_000
+# A model, its verdicts on the texts that it learnt from, and, if it only looks up, the reason why.
+Lesson = tuple[TopicModel, dict[str, bool], str]
 # A clue is a text that holds an entry, or is labelled 1.
 FEWEST_CLUES, FEWEST_OTHERS, FEWEST_LABELS = 10, 100, 10
-
-
-class Lesson(NamedTuple):
-    """A model, and its `verdicts` on the texts that it learnt from. If it only looks up, `shortfall` says why."""
-
-    model: TopicModel
-    verdicts: dict[str, bool]
-    shortfall: str
 
 
 def learn_topic(documents: Sequence[Document], lexicon: Lexicon, name: str, seed: int = 0) -> Lesson:
@@ -53,7 +47,7 @@ def learn_topic(documents: Sequence[Document], lexicon: Lexicon, name: str, seed
     ranking, shortfall = _ranking(pile, with_labels(np.full(len(texts), np.nan)))
     flags = pile.with_labels(ranking.flags(pile.hits)).tolist() if ranking else []
     if ranking:
-        _report(pile, ranking.flags(pile.hits))
+        _report(pile, ranking, vectorizer.get_feature_names_out())
     elif lexicon:
         # Only an entry reaches the threshold of 1. Other texts are graded by their likeness to the entries and clues.
         likeness = vstack([rows(zip(lexicon)), visible[pile.clues]]).mean(axis=0).A1
@@ -62,22 +56,20 @@ def learn_topic(documents: Sequence[Document], lexicon: Lexicon, name: str, seed
         raise GcsaError(f"nothing can be learnt from {name}: {shortfall}; add texts or labels, or give --lexicon")
     if not (lexicon := lexicon or dict.fromkeys(found.entry for found in new_entries(texts, flags, {}, 30))):
         raise GcsaError("no word stands out in the sensitive texts, so give a lexicon with --lexicon")
-
     keys: Any = {"ngrams": vectorizer.get_feature_names_out().tolist(), "trained_entries": list(lexicon)}
     keys |= {"threshold": 1 if shortfall else 0.5, "longest_passage": LONGEST, "stop_words": sorted(stop_words())}
     numbers = {"rarity": vectorizer.idf_, "spelling": ranking.weights, "bias": ranking.bias}
     numbers |= {"entry_floor": ranking.entry_floor, "entry_bonus": ranking.entry_bonus}
     weights = {key: np.array(number, np.float32) for key, number in numbers.items()}
     model = TopicModel(Config(format_version=FORMAT_VERSION, data=name, method=N_GRAMS, **keys), weights, lexicon)
-    return Lesson(model, dict(zip(texts, flags, strict=False)), shortfall)
+    return model, dict(zip(texts, flags, strict=False)), shortfall
 
 
 def _ranking(pile: Pile, unlabelled: Pile) -> tuple[Ranking | None, str]:
-    """Or None, with the reason."""
     if (clues := pile.clues.sum()) < FEWEST_CLUES:
-        return None, f"only {clues} texts hold an entry or are labelled 1, and at least {FEWEST_CLUES} are needed"
+        return None, f"{FEWEST_CLUES} texts must hold an entry or be labelled 1, and there are {clues}"
     if (others := (~pile.clues).sum()) < FEWEST_OTHERS:
-        return None, f"only {others} texts may be harmless, and at least {FEWEST_OTHERS} are needed to judge by"
+        return None, f"only {others} texts seem harmless, and {FEWEST_OTHERS} are needed, so keep unlabelled rows too"
     # Left to the list alone, it finds again the border at which a sheet's doubtful rows were labelled.
     list_will_do = pile.hits.sum() >= FEWEST_CLUES and (~pile.hits).sum() >= FEWEST_OTHERS
     ranking = by_list(unlabelled if list_will_do and pile.is_labelled.sum() >= FEWEST_LABELS else pile)
@@ -87,18 +79,22 @@ def _ranking(pile: Pile, unlabelled: Pile) -> tuple[Ranking | None, str]:
     return ranking, "" if ranking else reason
 
 
-def _report(pile: Pile, flags: np.ndarray) -> None:
-    on_topic = pile.with_labels(flags)
-    share, recall = f"{on_topic.mean():.1%}", f"{pile.hits[on_topic].mean():.0%}"
-    log.info("The topic's share seems to be %s: %d of %d texts.", share, on_topic.sum(), len(flags))
-    log.info("Lookup's recall seems to be %s: so many of those texts hold an entry.", recall)
-    if (pile.labels == 1).any():
-        ours, lookups, count = labelled_f1(pile, flags), labelled_f1(pile, pile.hits), pile.is_labelled.sum()
-        log.info("On the %d labelled texts, cross-validated F1 is %.2f, and lookup's is %.2f.", count, ours, lookups)
-    labelled = [(e, y) for found, y in zip(pile.entries, pile.labels, strict=True) if y >= 0 for e in sorted(found)]
-    held, right = Counter(entry for entry, _ in labelled), Counter(entry for entry, label in labelled if label)
-    for entry in sorted(held, key=lambda entry: (right[entry] / held[entry], -held[entry])):
-        log.info("  %s: precision %.2f (%d of %d)", entry, right[entry] / held[entry], right[entry], held[entry])
+def _report(pile: Pile, ranking: Ranking, names: np.ndarray) -> None:
+    on_topic, known = pile.with_labels(flags := ranking.flags(pile.hits)), pile.is_labelled
+    log.info("The topic's share seems to be %.1f%%: %d distinct texts.", 100 * on_topic.mean(), on_topic.sum())
+    log.info("Lookup's recall seems to be %.0f%%: the rest hold no entry.", 100 * pile.hits[on_topic].mean())
+    strongest = [name for name in names[np.argsort(-ranking.weights)] if len(name) > 1 and name.isalpha()]
+    log.info(
+        "It looks most for %s. If that is not your topic, change the list or add labels.", " ".join(strongest[:12])
+    )
+    if 0 < np.nansum(pile.labels) < known.sum():
+        scores = [labelled_f1(pile, each) for each in (flags, pile.hits)]
+        log.info("On the %d labelled texts, cross-validated F1 is %.2f, and lookup's is %.2f.", known.sum(), *scores)
+        held = pd.DataFrame({"entry": map(sorted, pile.entries), "label": pile.labels}).explode("entry").dropna()
+        for entry, row in held.groupby("entry").label.agg(["mean", "sum", "size"]).sort_values("mean").iterrows():
+            log.info("  %s: precision %.2f (%d of %d)", entry, *row)
+        if held.label.mean() < np.nanmean(pile.labels) / 2:
+            log.warning("Warning: the entries mostly stand in texts labelled 0. Are the labels about this topic?")
 
 
 def _distinct_passages(documents: Sequence[Document], matcher: Matcher, seed: int) -> dict[str, bool | None]:

@@ -16,8 +16,9 @@ from gcsa_lite import Detector, GcsaError, evaluate, review, train
 from gcsa_lite.files.word_lists import read_lexicon
 from gcsa_lite.moderation.comments import TOPICS, sample_comments, topic_comments, topic_lexicon
 from gcsa_lite.moderation.recipes import is_labelled_by_word
+from gcsa_lite.moderation.reviewing import rows_to_label
 from gcsa_lite.moderation.self_training import Pile, by_labels, by_list
-from gcsa_lite.text.spans import Document, Span, WholeText, characters
+from gcsa_lite.text.spans import Document, Judgement, Span, WholeText, characters
 
 WORDS = topic_lexicon("gambling")
 PILE = [comment.text for comment in sample_comments("train")]
@@ -148,6 +149,21 @@ def test_training_reports_the_share_the_recall_and_each_labelled_entry(tmp_path,
     assert ours > lookups == round(evaluate(Detector.from_lexicon([*WORDS, "今天"]), map(row, pile)).f1.value, 2)
     held = [comment.label for comment in pile if "今天" in comment.text]
     assert f"今天: precision {np.mean(held):.2f} ({sum(held)} of {len(held)})" in caplog.text
+
+
+def test_labels_that_cannot_judge_the_list_are_not_used_to(tmp_path, caplog):
+    caplog.set_level("INFO", "gcsa_lite")
+    pile = sample_comments("train")
+    train([{"text": c.text, "label": c.label or None} for c in pile], tmp_path, WORDS)
+    assert "looks most for" in caplog.text and "precision" not in caplog.text and "Warning" not in caplog.text
+    train([{"text": c.text, "label": "我" in c.text and not c.label} for c in pile], tmp_path, WORDS)
+    assert "Are the labels about this topic?" in caplog.text
+
+
+def test_random_rows_are_flagged_as_often_as_any():
+    judged = [Judgement([Span(0, 1)] * (number % 2), 0.25 + number % 2 / 2) for number in range(4000)]
+    picks = rows_to_label([chr(0x4E00 + number) * 2 for number in range(4000)], judged, 1000)
+    assert np.mean([number % 2 for number in picks if picks[number] == "random"]) == pytest.approx(0.5, abs=0.1)
 
 
 def test_without_labels_every_hit_is_flagged(model):
