@@ -52,14 +52,14 @@ notebooks: run
 	$(PYTHON) tools/keep_outputs.py runs/sample
 	cp runs/sample/results.csv data/results/sample.csv
 
-# Runs the whole reproduction, and fails if a verdict differs from the committed run's.
+# Runs the whole reproduction, and fails if a verdict has turned into its opposite.
 reproduce: env
-	$(PYTHON) -m gcsa_lite run 08 --profile cpu
+	$(PYTHON) -m gcsa_lite run 13 08 --profile cpu
 	$(PYTHON) tools/check_verdicts.py runs/cpu/results.csv
 
 # Renews the committed numbers, and the tables and figures that the docs make from them.
 results: env
-	$(PYTHON) -m gcsa_lite run 08 13 --profile cpu
+	$(PYTHON) -m gcsa_lite run 13 08 --profile cpu
 	cp runs/cpu/results.csv data/results/cpu.csv
 	cp runs/cpu/run.json data/results/cpu.json
 	$(PYTHON) tools/write_tables.py

@@ -12,7 +12,7 @@ from gcsa_lite.model.features import FeatureConfig, Features
 from gcsa_lite.model.networks import FineTuned, variant
 from gcsa_lite.model.output_rules import SIGMOID
 from gcsa_lite.model.pipeline import Model
-from gcsa_lite.reproduction.tables import verdict_table
+from gcsa_lite.reproduction.claims import verdict_table
 from gcsa_lite.text.parsing import Parser
 from gcsa_lite.text.words import Lexicon
 from gcsa_lite.training.datasets import Dataset

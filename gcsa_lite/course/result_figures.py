@@ -15,15 +15,14 @@ from matplotlib.ticker import ScalarFormatter
 
 from gcsa_lite.course.charts import BLUE, GREY, ORANGE, PALE_BLUE, PALETTE, RED
 from gcsa_lite.errors import GcsaError
-from gcsa_lite.reproduction.results import CONTRADICTED, INCONCLUSIVE, SUPPORTED, findings
+from gcsa_lite.reproduction.claims import CONTRADICTED, INCONCLUSIVE, SMALLER, SUPPORTED, findings
 from gcsa_lite.reproduction.tables import step_table
 
 Runs = Mapping[str, pd.DataFrame]
 Table = Callable[[pd.DataFrame], pd.DataFrame]
 
 _MARKERS = "osD^vPX"  # seven, so that with eight colours no style comes again before the 57th
-_STYLES = {SUPPORTED: (BLUE, "o"), CONTRADICTED: (RED, "s"), INCONCLUSIVE: (GREY, "D")}
-_ROW_NAMES = {"A": "networks over DFA, ", "C": "tree over chain, ", "E": "unlisted "}
+_STYLES = {SUPPORTED: (BLUE, "o"), SMALLER: (ORANGE, "^"), CONTRADICTED: (RED, "s"), INCONCLUSIVE: (GREY, "D")}
 
 
 def _tables(runs: Runs, table: Table) -> dict[str, pd.DataFrame]:
@@ -101,7 +100,7 @@ def draw_lines(runs: Runs, experiment: str, metric: str, title: str) -> None:
     axes.legend(lines.values(), lines.keys(), loc="upper left", bbox_to_anchor=(1, 1))
 
 
-def draw_findings(results: pd.DataFrame, title: str = "Every part of every claim, with its 95% interval") -> None:
+def draw_findings(results: pd.DataFrame, title: str = "The evidence for each claim, with 95% intervals") -> None:
     parts = findings(results).dropna()
     leads, ratios = parts[~parts.ratio], parts[parts.ratio]
     heights = [len(leads) + 1, len(ratios) + 1]
@@ -109,13 +108,13 @@ def draw_findings(results: pd.DataFrame, title: str = "Every part of every claim
     figure.suptitle(title, x=0.01, ha="left")
     _draw_parts(above, leads, scale=100, no_effect=0)
     _draw_parts(below, ratios, scale=1, no_effect=1)
-    above.set_xlabel("lead, in points of F1 (of accuracy, for E)")
+    above.set_xlabel("lead, in points of F1 (of accuracy, for E on abuse)")
     below.set(xscale="log", xlabel="growth in times, with 300 times the entries")
     below.xaxis.set_major_formatter(ScalarFormatter())
     keys = [Line2D([], [], color=colour, marker=marker, label=name) for name, (colour, marker) in _STYLES.items()]
     size = Line2D([], [], color="black", marker="|", markersize=12, linestyle="", label="size claimed, or that matters")
     floor = Line2D([], [], color="black", linestyle=":", linewidth=1, label="higher bar to clear")
-    figure.legend(handles=[*keys, size, floor], loc="outside lower center", ncols=5, columnspacing=1)
+    figure.legend(handles=[*keys, size, floor], loc="outside lower center", ncols=3, columnspacing=1)
 
 
 def _draw_parts(axes: Axes, parts: pd.DataFrame, scale: float, no_effect: float) -> None:
@@ -128,7 +127,7 @@ def _draw_parts(axes: Axes, parts: pd.DataFrame, scale: float, no_effect: float)
             axes.vlines(scale * part.floor, row - 0.5, row + 0.5, color="black", linestyle=":", linewidth=1)
         if part.claim in "BD":
             axes.axhspan(row - 0.5, row + 0.5, color="#f2f2f2", linewidth=0, zorder=0)
-    names = [f"{_ROW_NAMES.get(part.claim, '')}{part.part}   {part.claim}" for part in parts.itertuples()]
+    names = [f"{part.part}   {part.claim}" for part in parts.itertuples()]
     axes.set_yticks(range(len(parts)), names)
     axes.axvline(no_effect, color=GREY, linewidth=1)
     axes.set_ylim(len(parts) - 0.5, -0.5)

@@ -12,6 +12,7 @@ from typing import Any
 from gcsa_lite.charsets import Lines
 from gcsa_lite.errors import GcsaError, log
 from gcsa_lite.files import exports
+from gcsa_lite.files.sequence_labels import holds_tags, tagged_rows
 from gcsa_lite.files.tables import BadRows, TextRow, by_lower_case
 from gcsa_lite.files.texts import (
     Texts,
@@ -66,6 +67,8 @@ def read_labelled(
 
 def _rows(data: Texts, column: str | None, encoding: str | None) -> Iterable[TextRow]:
     def read(lines: Lines) -> Iterable[TextRow]:
+        if holds_tags(lines):
+            return tagged_rows(lines)
         if holds_json(lines):
             return exports.with_texts(list(records(lines, BadRows())), column)
         return file_rows(lines, column, BadRows())

@@ -2,7 +2,7 @@
 
 Both rivals were made for other tasks, and the paper does not say how it adapted them. Here they get `gcsa`'s
 word vectors, lookup hits and output layer. A `plain` one has only what the paper's network has: word vectors,
-and a linear output. Neither attends to the lexicon, so both ignore `entries`.
+and a linear output. With `lookup`, it is also told which words are entries. Neither attends to the `entries`.
 """
 
 import torch
@@ -73,10 +73,10 @@ class FssBlock(nn.Module):
 class FssGCN(nn.Module):
     """`fss-gcn`: a BiLSTM and three blocks of attention-weighted GCNs. Words replace the original's clauses."""
 
-    def __init__(self, size: int, relations: int, plain: bool = False) -> None:
+    def __init__(self, size: int, relations: int, plain: bool = False, lookup: bool = False) -> None:
         super().__init__()
         self.dropout = nn.Dropout(DROPOUT)
-        self.input = InputLayer(size, _FSS_WIDTH, hits=not plain, context=not plain)
+        self.input = InputLayer(size, _FSS_WIDTH, hits=not plain, context=not plain, lookup=lookup)
         self.lstm = nn.LSTM(_FSS_WIDTH, _FSS_WIDTH // 2, batch_first=True, bidirectional=True)
         self.blocks = nn.ModuleList(FssBlock(_FSS_WIDTH) for _ in range(_FSS_BLOCKS))
         modules = _FSS_BLOCKS * len(_FSS_SUBLAYERS)
@@ -95,21 +95,28 @@ class FssGCN(nn.Module):
 
 
 class TpcGCN(nn.Module):
-    """`tpc-gcn`: two GCN layers over words, sentences and lines, which replace comments, posts and topics."""
+    """`tpc-gcn`: two GCN layers over words, sentences and lines, which replace comments, posts and topics.
 
-    def __init__(self, size: int, relations: int, plain: bool = False) -> None:
+    With `skip`, the output also sees the word's own vector. Two layers alone keep only a quarter of it.
+    """
+
+    def __init__(
+        self, size: int, relations: int, plain: bool = False, lookup: bool = False, skip: bool = False
+    ) -> None:
         super().__init__()
         self.dropout = nn.Dropout(0.35)
-        self.input = InputLayer(size, _TPC_WIDTH, hits=not plain, context=not plain)
+        self.input = InputLayer(size, _TPC_WIDTH, hits=not plain, context=not plain, lookup=lookup)
         self.first = GCNConv(_TPC_WIDTH, _TPC_GRAPH_SIZE)
         self.second = GCNConv(_TPC_GRAPH_SIZE, _TPC_GRAPH_SIZE)
-        self.output = LinearOutput(_TPC_GRAPH_SIZE) if plain else OutputLayer(_TPC_GRAPH_SIZE)
+        self.skip = skip
+        self.output = (LinearOutput if plain else OutputLayer)(_TPC_GRAPH_SIZE + skip * _TPC_WIDTH)
 
     def forward(self, batch: TextGraph, entries: Tensor) -> Tensor:
         words = self.input(self.dropout(batch.x), batch)
         nodes, edge_index = hierarchy(words, batch)
         hidden = self.dropout(self.first(nodes, edge_index).relu())
-        return self.output(self.second(hidden, edge_index)[: len(words)], batch)
+        heard = self.second(hidden, edge_index)[: len(words)]
+        return self.output(torch.cat([words, heard], dim=1) if self.skip else heard, batch)
 
 
 def hierarchy(words: Tensor, batch: TextGraph) -> tuple[Tensor, Tensor]:

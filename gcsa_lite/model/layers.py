@@ -80,17 +80,20 @@ class InputLayer(nn.Module):
     m_i describes word i's hits. The maximum over the line tells each word whether anything around it looks hostile.
     """
 
-    def __init__(self, size: int, width: int, hits: bool = True, context: bool = True) -> None:
+    def __init__(self, size: int, width: int, hits: bool = True, context: bool = True, lookup: bool = False) -> None:
         super().__init__()
         self.from_vector = nn.Linear(size, width)
         # A layer of their own starts the few hit features with weights that hundreds of others do not drown.
         self.from_hits = nn.Linear(HIT_FEATURES, width, bias=False) if hits else None
+        self.from_lookup = nn.Linear(1, width, bias=False) if lookup else None  # m_i is only whether it is an entry
         self.with_line = nn.Sequential(nn.Dropout(DROPOUT), nn.Linear(2 * width, width), nn.GELU()) if context else None
 
     def forward(self, x: Tensor, batch: TextGraph) -> Tensor:
         z = self.from_vector(x)
         if self.from_hits is not None:
             z = z + self.from_hits(batch.hits)
+        if self.from_lookup is not None:
+            z = z + self.from_lookup(batch.hit[:, None].float())
         z = nn.functional.gelu(z)
         if self.with_line is not None:
             z = z + self.with_line(torch.cat([z, line_maximum(z, batch)[batch.line]], dim=1))

@@ -106,7 +106,7 @@ class Method:
 METHODS = {
     "linear": Method(LinearClassifier),
     "fss-gcn": Method(FssGCN),
-    "tpc-gcn": Method(TpcGCN),
+    "tpc-gcn": Method(TpcGCN, SIGMOID, {"skip": True}),
     "gcsa-paper": Method(PaperGCSA, SOFTMAX),
     "gcsa-sigmoid": Method(PaperGCSA, SIGMOID, {"bias": True}),
     "gcsa": Method(GCSA),

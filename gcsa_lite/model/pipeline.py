@@ -37,6 +37,10 @@ class Model:
     votes: Sequence[float] = (1.0,)
     second_word: float = 1.0
     data: str = ""
+    # With these, a `Detector` can search by a model that was never saved.
+    lexicon = property(lambda self: self.features.lexicon)
+    trained_on = property(lambda self: self.data)
+    description = property(lambda self: f"a network trained on {self.data}")
 
     def detect(self, texts: Sequence[str], allowed: Found = (), cache: bool = False) -> list[list[Detection]]:
         """`allowed` has each text's spans in which nothing is flagged."""

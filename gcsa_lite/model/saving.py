@@ -45,7 +45,8 @@ def open_model(saved: SavedModel, lexicon: Lexicon, parser: str = "auto", device
     """Any `parser` but `auto` replaces the saved one."""
     config, features = saved.config, open_features(saved, lexicon, parser, device)
     with explained(f"{saved.folder / CONFIG}: its method and options make no network", GcsaError, TypeError):
-        method = variant(config.method, config.output, **config.options)
+        # Only the saved options count, since a method's defaults may have changed.
+        method = variant(variant(config.method).network, config.output, **config.options)
         networks = nn.ModuleList(method.new_network(features, member) for member in range(len(config.votes)))
     nonzero = {name: (weight != 0).cpu().numpy() for name, weight in networks.state_dict().items()}
     saved.check_weights({name: places.shape for name, places in nonzero.items()}, nonzero)

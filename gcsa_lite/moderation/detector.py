@@ -21,7 +21,7 @@ _BATCH_CHARACTERS = 1 << 18
 class Detector:
     """Finds sensitive spans. Make one with `Detector.from_lexicon` or `Detector.load`. It can be pickled."""
 
-    def __init__(self, search: "Lookup | PortableModel", allow: Iterable[str] = ()) -> None:
+    def __init__(self, search: Any, allow: Iterable[str] = ()) -> None:
         if isinstance(allow, str | Path):
             raise GcsaError("give a list of allowed phrases, not one string or path")
         self.search = search

@@ -21,7 +21,7 @@ from gcsa_lite.reproduction import counting
 from gcsa_lite.reproduction.counting import Counts, Measures, measures, share_flagged, span_counts
 from gcsa_lite.reproduction.decoys import split_articles
 from gcsa_lite.reproduction.protocol import AS_WRITTEN, EXPERIMENTS, LOOKUPS, WITH_THRESHOLD, baselines, runs_of
-from gcsa_lite.reproduction.runs import Run, Test, cached
+from gcsa_lite.reproduction.runs import Run, Test, cached, do_side_by_side
 from gcsa_lite.reproduction.study import Study
 from gcsa_lite.text.parsing import Parser, installed_parsers
 from gcsa_lite.text.spans import Document, Found, WholeText
@@ -35,9 +35,9 @@ _SCANNED_CHARACTERS = 100_000
 
 
 def run_benchmark(study: Study, methods: Sequence[str] = (), seeds: Sequence[int] = ()) -> None:
-    """By default, each method as it stands, with each of the profile's seeds."""
+    """By default, each method as it stands, with the profile's first two seeds. No verdict rests on these."""
     names = methods or [name for name in EXPERIMENTS["benchmark"] if name not in baselines("benchmark")]
-    study.run(runs_of("benchmark", study.task, seeds or study.sizes.seeds, names))
+    study.run(runs_of("benchmark", study.task, seeds or study.sizes.seeds[:2], names))
 
 
 def run_ablations(study: Study) -> None:
@@ -47,7 +47,7 @@ def run_ablations(study: Study) -> None:
 
 def run_steps(study: Study) -> None:
     """From the paper to `gcsa`. Each step keeps those before it, and the first two are one network read in two ways."""
-    study.run(runs_of("steps", study.task, study.sizes.seeds))
+    study.run(runs_of("steps", study.task, study.sizes.seeds[:1]))
     for key in [key for key in study.measures if key.method == f"{WITH_THRESHOLD} argmax"]:
         study.measures[key._replace(method=AS_WRITTEN)] = study.measures.pop(key)
 
@@ -55,37 +55,46 @@ def run_steps(study: Study) -> None:
 def run_detector(study: Study) -> None:
     """The detector that `gcsa train` makes: on the benchmark, with an edited lexicon, in disguise, and on other data.
 
-    It is left in `detector`, under the study's folder.
+    Later seeds take only the benchmark. The first is left in `detector`, under the study's folder.
     """
     key = fingerprint(study.dataset, study.settings, variant("gcsa").network, study.sizes, study.task.fingerprint())
-    kept, shown = study.out_dir / "steps" / f"{key}-model", study.out_dir / "detector"
-    study.measures |= cached(study.out_dir, key, "detector", partial(_train_and_test, study, kept))
+    first, *later = (
+        partial(cached, study.out_dir, f"{key}-{seed}", f"detector, seed {seed}", partial(_train_and_test, study, seed))
+        for seed in study.sizes.seeds
+    )
+    study.measures |= first()  # alone, as it encodes the texts
+    if study.workers > 1 and later:
+        do_side_by_side(later, study.workers)
+    for job in later:
+        study.measures |= job()
+    kept, shown = study.out_dir / "steps" / f"{key}-{study.sizes.seeds[0]}.model", study.out_dir / "detector"
     if not (shown / WEIGHTS).exists() or not filecmp.cmp(kept / WEIGHTS, shown / WEIGHTS):
         saved = SavedModel(kept)
         save_model(open_model(saved, saved.lexicon(), device=study.settings.device), shown)
 
 
-def _train_and_test(study: Study, folder: Path, checkpoints: Path) -> Measures:
+def _train_and_test(study: Study, seed: int, checkpoints: Path) -> Measures:
     # It is tested as saved and loaded, which is how users get it.
-    save_model(model := train_detector(study.dataset, study.settings, checkpoints), folder)
+    model = train_detector(study.dataset, replace(study.settings, seed=seed), checkpoints)
+    save_model(model, folder := checkpoints.with_suffix(".model"))
 
     def with_model(lexicon: Lexicon, texts: Sequence[str]) -> Found:
         return open_model(SavedModel(folder), lexicon, device=study.settings.device).detect(texts, cache=True)
 
-    result = Measures()
-    for method, search in {**LOOKUPS, "detector": with_model}.items():
+    result, is_first = Measures(), seed == study.sizes.seeds[0]
+    for method, search in ((LOOKUPS if is_first else {}) | {"detector": with_model}).items():
         lexicon = model.features.lexicon if method == "detector" else study.dataset.lexicon
-        for experiment, test in _detectors_tests(study, lexicon):
+        for experiment, test in islice(_detectors_tests(study, lexicon), None if is_first else 1):
             result |= test.of_search(search, experiment, method)
-    return result
+    return {key._replace(seed=seed): counts for key, counts in result.items()}
 
 
 def _detectors_tests(study: Study, lexicon: Lexicon) -> Iterator[tuple[str, Test]]:
     """The sample profile has no other data."""
     dataset, [usual] = study.dataset, study.task.tests
     unseen = sorted(labelled_words(dataset.test) - dataset.known_words)
-    yield "edited", usual._replace(lexicon=make_lexicon([*lexicon, *unseen]))
     yield "benchmark", usual._replace(lexicon=lexicon)
+    yield "edited", usual._replace(lexicon=make_lexicon([*lexicon, *unseen]))
     for kind in DISGUISES:
         rng = random.Random(0)
         disguised = [disguise(document, kind, rng) for document in dataset.test if document.spans]

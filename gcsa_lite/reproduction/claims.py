@@ -1,138 +1,177 @@
-"""The paper's claims, cut into parts, and the comparison that judges each part.
+"""The paper's six claims, the evidence for each, and the rules that turn a table of results into verdicts.
 
-Claims about GCSA are judged on `gcsa-sigmoid`: the paper's own layers, with the inputs and output rule of its rivals.
+Claims about GCSA are judged on `gcsa-sigmoid`: the paper's own layers, with the output rule of its rivals.
 """
 
-from collections.abc import Iterator, Sequence
+import math
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
-from typing import NamedTuple
+
+import pandas as pd
 
 from gcsa_lite.errors import GcsaError
-from gcsa_lite.model.networks import METHODS
-from gcsa_lite.moderation.comments import TOPICS
-from gcsa_lite.reproduction import protocol
-from gcsa_lite.reproduction.benchmark import COSTS
+from gcsa_lite.reproduction import counting
+from gcsa_lite.reproduction.counting import Difference
+from gcsa_lite.reproduction.protocol import EXPERIMENTS, LEXICON_SHARES, THE_NETWORKS, TRIALS
+from gcsa_lite.reproduction.results import interval, means, runs_minus
 
 CLAIMS = {
     "A": "The neural models score far more than the DFA",
     "B": "GCSA beats FSS-GCN and TPC-GCN",
-    "C": "The dependency tree may be the reason",
-    "D": "Over lexicon sizes, the order is GCSA, TPC-GCN, FSS-GCN, DFA",
-    "E": "GCSA finds words outside the lexicon",
-    "F": "Word trees grow large and slow with the lexicon",
+    "C": "The dependency tree could be one reason",
+    "D": "GCSA is more robust to an incomplete lexicon",
+    "E": "GCSA finds unlisted words, by their likeness to the entries",
+    "F": "A word tree grows large and slow with its lexicon",
 }
+SUPPORTED, SMALLER, INCONCLUSIVE, CONTRADICTED = STRONGEST_FIRST = (
+    "supported",
+    "smaller than claimed",
+    "inconclusive",
+    "contradicted",
+)
 # The F1 by which the true tree must beat a chain in the control, before anything is said about trees.
 CONTROL_LEAD = 0.2
-_METRICS = ("f1", "unseen_accuracy", "accuracy", "outside_accuracy", *COSTS)
+_GCSA, _ROBUSTNESS, _NO_EVIDENCE = "gcsa-sigmoid", "f1 kept", Difference(math.nan, math.nan, math.nan)
+_TASKS = {"roles": "roles", "kinds": "kinds", "new kinds": "kinds", "growth": "word trees"}
 
 
 @dataclass(frozen=True)
-class Contrast:
-    """Two rows of one experiment, to be compared. No `share` of the lexicon means the mean over the shares."""
+class Part:
+    """The lead of `first` over `second`, as a mean over the `shares` of the lexicon.
 
-    experiment: str
-    first: str
-    second: str
-    metric: str = "f1"
-    share: float | None = 1.0
-
-    def __post_init__(self) -> None:
-        """Otherwise a slip would find no evidence, and pass for an inconclusive verdict."""
-        has_rows = {self.first, self.second} <= set(protocol.EXPERIMENTS.get(self.experiment, ()))
-        if not (has_rows and self.metric in _METRICS and self.share in (None, *protocol.LEXICON_SHARES)):
-            raise GcsaError(f"no experiment measures {self}")
-
-    @property
-    def is_ratio(self) -> bool:
-        return self.experiment == "growth"
-
-    @property
-    def name(self) -> str:
-        return f"{self.first} {'over' if self.is_ratio else 'minus'} {self.second}"
-
-
-class Part(NamedTuple):
-    """`size` is the effect that the paper claims or, if it gives none, the smallest that would matter.
-
-    To be supported, the effect must lie above the `floor`. That is zero, unless a small effect would not do.
+    `size` is the lead that the paper claims or, if it gives none, the smallest that would matter.
+    To be real, the lead must lie above the `floor`.
     """
 
     claim: str
     name: str
-    subject: str  # of the sentence that reports it
-    contrast: Contrast
-    size: float
-    is_published: bool = False
+    experiment: str
+    first: str
+    second: str
+    metric: str = "f1"
+    shares: Sequence[float] = (1.0,)
+    size: float = 0.02
+    is_claimed: bool = False
     floor: float = 0
 
-
-def _over_the_dfa(share: float) -> Part:
-    """The published lead is the mean of the three networks' in the paper's Table 5."""
-    subject = f"With {share:.0%} of the lexicon, the three networks' mean lead in F1 over the DFA"
-    contrast = Contrast("same inputs", protocol.THE_NETWORKS, "dfa", share=share)
-    return Part("A", f"{share:.0%} of the lexicon", subject, contrast, 0.171, is_published=True, floor=0.10)
+    def __post_init__(self) -> None:
+        """Otherwise a slip would find no evidence, and pass for an inconclusive verdict."""
+        if not {self.first, self.second} <= set({**EXPERIMENTS, **TRIALS}.get(self.experiment, ())):
+            raise GcsaError(f"no experiment measures {self}")
 
 
-def _lead(claim: str, first: str, second: str, published: float) -> Part:
-    names = [name.removesuffix("-sigmoid").upper() for name in (first, second)]
-    share, setting = (1.0, "With the same inputs") if claim == "B" else (None, "Over five lexicon sizes")
-    subject = f"{setting}, {names[0]}'s lead in F1 over {names[1]}"
-    contrast = Contrast("same inputs", first, second, share=share)
-    return Part(claim, " over ".join(names), subject, contrast, published, is_published=True)
-
-
-def _tree(vectors: str, with_tree: str, with_chain: str) -> Part:
-    subject = f"With {vectors}, the tree's lead in F1 over a chain"
-    return Part("C", f"with {vectors}", subject, Contrast("paper ablations", with_tree, with_chain), 0.02)
-
-
-def _unseen(name: str, texts: str, experiment: str) -> Part:
-    """The DFA's false alarms can put it just below chance, so a lead above zero could be had by flagging nothing."""
-    contrast = Contrast(experiment, "gcsa-sigmoid", "dfa", "unseen_accuracy")
-    return Part("E", name, f"On {texts}, GCSA's lead in accuracy over the DFA", contrast, 0.05, floor=0.05)
+def _published(claim: str, name: str, first: str, second: str, size: float) -> Part:
+    """The paper's leads are means over its lexicons, so ours are too."""
+    return Part(claim, name, "same inputs", first, second, "f1", LEXICON_SHARES, size, is_claimed=True)
 
 
 def _cost(name: str, metric: str) -> Part:
-    contrast = Contrast("growth", "largest", "smallest", metric)
-    return Part("F", name, f"With 300 times the entries, {name}", contrast, 10, floor=10)
+    """With 300 times the entries, we take "large" and "slow" to mean ten times."""
+    return Part("F", name, "growth", "largest", "smallest", metric, size=10, is_claimed=True, floor=1)
 
 
 PARTS = [
-    *map(_over_the_dfa, protocol.LEXICON_SHARES),
-    _lead("B", "gcsa-sigmoid", "fss-gcn", 0.059),
-    _lead("B", "gcsa-sigmoid", "tpc-gcn", 0.046),
-    _tree("BERT", "gcsa-sigmoid", "chain"),
-    _tree("static vectors", "static vectors", "static vectors, chain"),
-    _lead("D", "gcsa-sigmoid", "tpc-gcn", 0.046),
-    _lead("D", "tpc-gcn", "fss-gcn", 0.013),
-    _lead("D", "fss-gcn", "dfa", 0.147),
-    _unseen("abuse", "abusive words that it never met", "same inputs"),
-    _unseen("gambling", "gambling comments that hold no entry", "gambling"),
-    _unseen("fraud", "fraud comments that hold no entry", "fraud"),
+    _published("A", "the networks over the DFA", THE_NETWORKS, "dfa", 0.171),
+    _published("B", "GCSA over FSS-GCN", _GCSA, "fss-gcn", 0.059),
+    _published("B", "GCSA over TPC-GCN", _GCSA, "tpc-gcn", 0.046),
+    Part("C", "abuse: tree over chain", "paper ablations", _GCSA, "chain"),
+    Part("C", "abuse: tree over no arcs", "paper ablations", _GCSA, "loops alone"),
+    Part("C", "roles: tree over chain", "roles", "parsed", "chain"),
+    Part("C", "roles: tree over no arcs", "roles", "parsed", "none"),
+    Part("D", "F1 kept, over FSS-GCN", "same inputs", _GCSA, "fss-gcn", _ROBUSTNESS),
+    Part("D", "F1 kept, over TPC-GCN", "same inputs", _GCSA, "tpc-gcn", _ROBUSTNESS),
+    Part("D", "F1 kept, over the DFA", "same inputs", _GCSA, "dfa", _ROBUSTNESS),
+    # The DFA's false alarms can put it just below chance, so flagging nothing could beat it by a little.
+    Part("E", "abuse: GCSA over the DFA", "same inputs", _GCSA, "dfa", "unseen_accuracy", size=0.05, floor=0.05),
+    Part("E", "abuse: attention over none", "paper ablations", _GCSA, "no attention", "unseen_accuracy"),
+    Part("E", "kinds: GCSA over lookup", "kinds", _GCSA, "lookup", size=0.05, floor=0.05),
+    Part("E", "kinds: attention over none", "kinds", _GCSA, "no attention"),
+    Part("E", "new kinds: attention over none", "new kinds", _GCSA, "no attention"),
     _cost("storage", "megabytes"),
     _cost("build time", "build_seconds"),
     _cost("scan time", "scan_seconds"),
 ]
-CONTROL = Contrast("tree control", "chain", "true tree")
 
 
-def contrasts() -> Iterator[Contrast]:
-    """All that a study reports: each row with its baseline, the methods with one another, and the claims' parts."""
-    for experiment in protocol.EXPERIMENTS:
-        yield from (Contrast(experiment, row, baseline) for row, baseline in protocol.baselines(experiment).items())
-    yield from (Contrast("paper ablations", whole, row) for row, whole in protocol.baselines("paper ablations").items())
-    yield Contrast("benchmark", "detector", "gcsa")
-    rivals = ("fss-gcn", "tpc-gcn", "linear")
-    pairs = [(name, "dfa") for name in (*METHODS, protocol.THE_NETWORKS)] + [("tpc-gcn", "fss-gcn")]
-    pairs += [(name, rival) for name in METHODS if name not in rivals for rival in rivals]
-    wanted: list[tuple[str, str, Sequence[float | None]]] = [
-        ("benchmark", "f1", [1.0]),
-        ("same inputs", "f1", [*protocol.LEXICON_SHARES, None]),
-        *((name, "unseen_accuracy", [1.0]) for name in ("same inputs", *TOPICS)),
-        ("planted", "outside_accuracy", [protocol.MAIN_SHARE]),
-        ("planted", "accuracy", [*protocol.PLANTED_SHARES, None]),
-    ]
-    for experiment, metric, shares in wanted:
-        present = [pair for pair in pairs if set(pair) <= set(protocol.EXPERIMENTS[experiment])]
-        yield from (Contrast(experiment, *pair, metric, share) for share in shares for pair in present)
-    yield from (part.contrast for part in PARTS)
+def judge(effect: Difference, size: float, floor: float = 0, is_claimed: bool = True) -> str:
+    if effect.low > floor:
+        return SMALLER if is_claimed and effect.high < size else SUPPORTED
+    return CONTRADICTED if effect.high < size else INCONCLUSIVE
+
+
+def findings(results: pd.DataFrame) -> pd.DataFrame:
+    """A row for each part: what it shows, its lead with the 95% interval, the size claimed, and one sentence."""
+    rows = []
+    for part in PARTS:
+        try:
+            effect, obstacle = _effect(results, part), _obstacle(results, part)
+        except KeyError:
+            effect, obstacle = _NO_EVIDENCE, "the run lacks an experiment that this needs"
+        verdict = INCONCLUSIVE if obstacle else judge(effect, part.size, part.floor, part.is_claimed)
+        is_ratio = part.experiment == "growth"
+        why = f"{part.name}: {f'not tested, as {obstacle}' if obstacle else in_words(effect, is_ratio)}."
+        task = _TASKS.get(part.experiment, "abuse")
+        rows.append((part.claim, part.name, verdict, *effect, part.size, part.floor, is_ratio, why, task))
+    columns = ["claim", "part", "verdict", *Difference._fields, "size", "floor", "ratio", "why", "task"]
+    return pd.DataFrame(rows, columns=columns)
+
+
+def verdict_table(results: pd.DataFrame) -> pd.DataFrame:
+    """A row for each claim. On a task it is as strong as its weakest part. Tasks that differ leave it inconclusive."""
+    rows = {}
+    for letter, parts in findings(results).groupby("claim"):
+        by_task = parts.groupby("task").verdict.agg(lambda verdicts: max(verdicts, key=STRONGEST_FIRST.index))
+        rows[letter] = (
+            CLAIMS[letter],
+            by_task.iloc[0] if by_task.nunique() == 1 else INCONCLUSIVE,
+            " ".join(parts.why),
+        )
+    return pd.DataFrame.from_dict(rows, orient="index", columns=["claim", "verdict", "why"])
+
+
+def verdicts_by_seed(results: pd.DataFrame) -> pd.DataFrame:
+    """Each claim's verdict on all the seeds, and on each alone. An experiment that has one seed counts in each."""
+    judged = results.experiment.isin(["same inputs", "paper ablations", *TRIALS]) & (results.method != "linear")
+    seeds = sorted(results.seed[judged].dropna().unique())
+    alone = {f"seed {seed}": results[~judged | (results.seed == seed)] for seed in seeds}
+    return pd.DataFrame({name: verdict_table(rows).verdict for name, rows in ({"all": results} | alone).items()})
+
+
+def are_opposite(first: str, second: str) -> bool:
+    return {first, second} == {SUPPORTED, CONTRADICTED}
+
+
+def _effect(results: pd.DataFrame, part: Part) -> Difference:
+    def leads(metric: str, shares: Sequence[float]) -> pd.Series:
+        return runs_minus(results, part.experiment, metric, part.first, part.second, shares)
+
+    if part.experiment == "growth":
+        return interval(results, "growth", part.metric, f"{part.first} over {part.second}")
+    if part.experiment in TRIALS:
+        fifths = pd.concat([leads(f"f1_on_fifth_{number}", ()) for number in range(5)], axis=1)
+        return counting.split_interval(leads("f1", ()), fifths.mean())
+    if part.metric == _ROBUSTNESS:
+        return counting.fold_interval(leads("f1", LEXICON_SHARES[:1]) - leads("f1", LEXICON_SHARES[-1:]))
+    return counting.fold_interval(leads(part.metric, part.shares))
+
+
+def _obstacle(results: pd.DataFrame, part: Part) -> str | None:
+    set_up: Mapping[str, float] = means(results, "set-up").max()
+    if part.claim == "C" and not set_up["real_trees"]:
+        return "the run had no parser"
+    if part.claim == "C" and interval(results, "tree control", "f1", "chain minus true tree")[0] > -CONTROL_LEAD:
+        return "the positive control failed"
+    if part.claim == "D" and "trained_at_each_share" not in set_up:
+        return "the networks were trained with the whole lexicon"
+    if part.second == "tpc-gcn" and (f1 := means(results, "same inputs").f1)["tpc-gcn"] < f1["linear"]:
+        return "our TPC-GCN is worse than a linear layer"
+    return None
+
+
+def in_words(effect: Difference, is_ratio: bool) -> str:
+    """As `+1.2 (−0.3 to +2.7)`, in points, or as `3.3× (3.2 to 3.5)`."""
+    if is_ratio:
+        return "{}× ({} to {})".format(*(f"{ratio:.0f}" if ratio >= 10 else f"{ratio:.1f}" for ratio in effect))
+    # A verdict can turn on which side of zero an end lies, so it must not be rounded to zero.
+    points = (f"{100 * gap:+.{2 if 0 < abs(gap) < 0.0005 else 1}f}".replace("-", "−") for gap in effect)
+    return "{} ({} to {})".format(*points)

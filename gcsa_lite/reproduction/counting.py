@@ -9,8 +9,8 @@ import pandas as pd
 from numpy.typing import ArrayLike
 from scipy import stats
 
-from gcsa_lite.text.spans import Document, Found
-from gcsa_lite.training.metrics import METRICS, fractions
+from gcsa_lite.text.spans import Document, Found, Span
+from gcsa_lite.training.metrics import METRICS, f1_fraction, fractions
 
 # [texts, fractions, 2]: numerators and denominators. Each fraction is summed over the texts, and the value is
 # their mean. Most metrics are one fraction; an accuracy that weighs two classes equally is two.
@@ -46,7 +46,13 @@ def measures(experiment: str, method: str, metrics: Mapping[str, Counts], share:
 
 def span_counts(documents: Sequence[Document], found: Found, known: Collection[str] = ()) -> dict[str, Counts]:
     rows = [fractions(document, spans, known) for document, spans in zip(documents, found, strict=True)]
-    return {metric: counts_of([row[column] for row in rows]) for column, metric in enumerate(METRICS)}
+    counts = {metric: counts_of([row[column] for row in rows]) for column, metric in enumerate(METRICS)}
+    pairs = ((_places(document.spans), _places(spans)) for document, spans in zip(documents, found, strict=True))
+    return counts | {"exact_f1": counts_of([f1_fraction(len(a & b), len(a), len(b)) for a, b in pairs])}
+
+
+def _places(spans: Sequence[Span]) -> set[tuple[int, int]]:
+    return {(span.start, span.end) for span in spans}
 
 
 def alarm_counts(documents: Sequence[Document], found: Found) -> dict[str, Counts]:
@@ -98,9 +104,9 @@ class Difference(NamedTuple):
 
 
 @lru_cache(maxsize=8)
-def _draws(texts: int, seed: int = 0) -> np.ndarray:
+def _draws(texts: int) -> np.ndarray:
     """[DRAWS, texts]: how often each text is drawn."""
-    return np.random.default_rng(seed).multinomial(texts, np.full(texts, 1 / texts), size=DRAWS).astype(float)
+    return np.random.default_rng(0).multinomial(texts, np.full(texts, 1 / texts), size=DRAWS).astype(float)
 
 
 def _middle(values: np.ndarray) -> list[float]:
@@ -122,20 +128,25 @@ def paired_difference(first: Sequence[Counts], second: Sequence[Counts]) -> Diff
     return Difference(float(gap), *_middle(drawn(first) - drawn(second)))
 
 
-def fold_difference(first: Sequence[Counts], second: Sequence[Counts]) -> Difference:
-    """The mean difference over the folds. Each end of its interval is the farther of two.
+def fold_interval(leads: pd.Series) -> Difference:
+    """From one lead for each fold and seed. Student's interval, as corrected by Nadeau and Bengio (2003).
 
-    The bootstrap sees only the luck of the texts. Student's interval sees the luck of training too, but from so
-    few folds that it can be narrow by chance.
+    The folds train on much the same texts, so their leads agree more than those of new data would. The correction
+    adds the ratio of test texts to training texts to the usual 1 / n.
     """
-    gaps, drawn = [], []
-    for fold, (ours, theirs) in enumerate(zip(first, second, strict=True)):
-        weights = _draws(len(ours), fold)
-        gaps.append(value(ours) - value(theirs))
-        drawn.append(drawn_values(ours, weights) - drawn_values(theirs, weights))
-    low, high = _middle(np.mean(drawn, axis=0))
-    mean, reach = float(np.mean(gaps)), float(stats.t.ppf(0.975, len(gaps) - 1) * stats.sem(gaps))
-    return Difference(mean, min(low, mean - reach), max(high, mean + reach))
+    folds = leads.index.get_level_values("fold").nunique()
+    return _around(leads.mean(), leads, 1 / len(leads) + 1 / (folds - 1))
+
+
+def split_interval(by_seed: pd.Series, by_part: pd.Series) -> Difference:
+    """The wider of two of Student's intervals: over the seeds, and over the parts of one test split."""
+    intervals = [_around(by_seed.mean(), leads, 1 / len(leads)) for leads in (by_seed, by_part) if len(leads) > 1]
+    return max(intervals, key=lambda interval: interval.high)
+
+
+def _around(mean: float, leads: pd.Series, share_of_variance: float) -> Difference:
+    reach = stats.t.ppf(0.975, len(leads) - 1) * (share_of_variance * leads.var()) ** 0.5
+    return Difference(float(mean), float(mean - reach), float(mean + reach))
 
 
 def paired_ratio(first: Counts, second: Counts) -> Difference:

@@ -10,8 +10,8 @@ from gcsa_lite.fingerprints import fingerprint
 from gcsa_lite.model.networks import Method
 from gcsa_lite.moderation.comments import TOPICS, sample_comments, topic_comments, topic_lexicon
 from gcsa_lite.reproduction import counting
-from gcsa_lite.reproduction.counting import Counts
-from gcsa_lite.reproduction.protocol import LEXICON_SHARES, RATES, folded_lookup, runs_of
+from gcsa_lite.reproduction.counting import Counts, Measures
+from gcsa_lite.reproduction.protocol import LEXICON_SHARES, RATES, UNTRAINED_RULE, exact_lookup, folded_lookup, runs_of
 from gcsa_lite.reproduction.runs import Run, Task, Test, benchmark_task, run_all
 from gcsa_lite.reproduction.study import Study
 from gcsa_lite.resources import sha256
@@ -25,33 +25,61 @@ from gcsa_lite.training.settings import RATE
 CUE = "赌"
 _FEWEST_WORDS, _CONTROL_EPOCHS = 5, 10
 _HARMLESS_TEST_TEXTS = 800
-# ToxiRewriteCN begins the lines of a conversation with these. They are not part of what anybody wrote.
-_SPEAKER_TAGS = ("weibo_text:", "user:")
+_ORDERS = 10
 
 
 def run_same_inputs(study: Study) -> None:
-    """Cross-validation: each text is tested once, by a network that learnt from the other folds."""
-    tasks = _fold_tasks(study)
+    """Cross-validation: each text is tested once for each seed, by a network that learnt from the other folds."""
+    tasks, seeds, runs = _fold_tasks(study), study.sizes.seeds, list[Run]()
     rates = _best_rates(study, tasks[0])
-    runs = [run for fold, task in enumerate(tasks) for run in runs_of("same inputs", task, seeds=[fold])]
+    for task in tasks:
+        for share in LEXICON_SHARES[::-1]:
+            thinned = _with_share(task, share, order=task.fold)
+            # These read no lexicon, so the runs with the whole one serve for every share.
+            unaffected = runs_of("same inputs", task, seeds[:1], [UNTRAINED_RULE, "linear"])
+            runs += runs_of("same inputs", thinned, seeds, ["fss-gcn", "gcsa-sigmoid", "tpc-gcn"])
+            runs += unaffected if share == 1 else []
+            study.measures |= _dfa_in_many_orders(task, share, seeds)
     study.run(run._replace(rate=rates.get(run.name, RATE)) for run in runs)
+    for key in [key for key in study.measures if key[:2] == ("same inputs", "linear")]:
+        study.measures |= {key._replace(lexicon_share=share): study.measures[key] for share in LEXICON_SHARES}
+    study.measures |= counting.measures("set-up", "lexicon", {"trained_at_each_share": counting.single(1)})
+
+
+def _dfa_in_many_orders(task: Task, share: float, seeds: Sequence[int]) -> Measures:
+    """A few entries make most of the DFA's hits, so its score turns on which are dropped. Each seed pools orders."""
+    result = Measures()
+    for seed in seeds:
+        for order in range(seed * _ORDERS, (seed + 1) * _ORDERS) if share < 1 else [0]:
+            [test] = _with_share(task, share, (task.fold, order)).tests
+            for key, counts in test.of_search(exact_lookup, "same inputs", "dfa").items():
+                key = key._replace(seed=seed, fold=task.fold)
+                result[key] = result.get(key, 0) + counts
+    return result
 
 
 def run_paper_ablations(study: Study) -> None:
-    """The paper's network on the same folds, less its tree or its attention. The paper allows static vectors too."""
+    """The paper's network on the same folds, with one change. No verdict rests on the last, so it has one seed."""
     tasks = _fold_tasks(study)
     rate = _best_rates(study, tasks[0])["gcsa-sigmoid"]
-    study.run(run for fold, task in enumerate(tasks) for run in runs_of("paper ablations", task, [fold], rate=rate))
+    runs = [run for task in tasks for run in runs_of("paper ablations", task, study.sizes.seeds, rate=rate)]
+    study.run(run for run in runs if run.name != "the lexicon's graph" or run.seed == study.sizes.seeds[0])
     study.note_real_trees()
 
 
 def _fold_tasks(study: Study) -> list[Task]:
     tasks = []
     for number, fold in enumerate(make_folds(study.task.dataset, study.sizes.folds)):
-        count = partial(_fold_counts, fold.known_words)
-        tests = [Test(fold.test, count, thinned_lexicon(fold.lexicon, share), share) for share in LEXICON_SHARES]
-        tasks.append(replace(study.task, dataset=fold, tests=tests, fold=number))
+        test = Test(fold.test, partial(_fold_counts, fold.known_words), fold.lexicon)
+        tasks.append(replace(study.task, dataset=fold, tests=[test], fold=number))
     return tasks
+
+
+def _with_share(task: Task, share: float, order: object) -> Task:
+    """For training and testing alike."""
+    dataset = replace(task.dataset, lexicon=thinned_lexicon(task.dataset.lexicon, share, order))
+    test = task.tests[0]._replace(lexicon=dataset.lexicon, share=share)
+    return replace(task, dataset=dataset, tests=[test]) if share < 1 else task
 
 
 def _fold_counts(known_words: set[str], documents: Sequence[Document], found: Found) -> dict[str, Counts]:
@@ -82,15 +110,9 @@ def make_folds(dataset: Dataset, count: int) -> list[Dataset]:
         others, twins = [row for row, n in zip(rows, numbers, strict=True) if n != fold], Twins(t.text for t in test)
         train = [text for row in others if not any(twins.has_twin(text.text) for text in row) for text in row]
         # A lexicon that is made of labels would hold the test fold's answers, so it is made again.
-        lexicon = _fold_lexicon(train) if dataset.has_lexicon_of_labels else dataset.lexicon
+        lexicon = lexicon_from_labels(train) if dataset.has_lexicon_of_labels else dataset.lexicon
         folds.append(replace(dataset, train=train, test=test, lexicon=lexicon))
     return folds
-
-
-def _fold_lexicon(train: list[Document]) -> Lexicon:
-    """The labelled word "ex" would match every "Weibo_text:", and hand the networks a lead that they did not earn."""
-    entries = lexicon_from_labels(train).items()
-    return {entry: category for entry, category in entries if not any(entry.lower() in tag for tag in _SPEAKER_TAGS)}
 
 
 def _with_their_rewrites(documents: Iterable[Document]) -> list[list[Document]]:
@@ -100,9 +122,9 @@ def _with_their_rewrites(documents: Iterable[Document]) -> list[list[Document]]:
     return list(rows.values())
 
 
-def thinned_lexicon(lexicon: Lexicon, share: float) -> Lexicon:
-    """A smaller lexicon lies inside every larger one."""
-    kept = set(sorted(lexicon, key=lambda entry: stable_hash(entry, "order"))[: max(1, round(share * len(lexicon)))])
+def thinned_lexicon(lexicon: Lexicon, share: float, order: object = 0) -> Lexicon:
+    """In one `order`, a smaller lexicon lies inside every larger one."""
+    kept = set(random.Random(str(order)).sample(sorted(lexicon), len(lexicon))[: max(1, round(share * len(lexicon)))])
     return {entry: category for entry, category in lexicon.items() if entry in kept}
 
 
@@ -128,7 +150,7 @@ def run_tree_control(study: Study) -> None:
     parser = Parser("stored", lambda texts: [tree_of[text] for text in texts], lines, source=fingerprint(cued))
     dataset, epochs = Dataset("tree control", train, dev, test, {CUE: None}), min(_CONTROL_EPOCHS, study.task.epochs)
     task = benchmark_task(dataset, study.task.encoder, parser, epochs)
-    study.run(runs_of("tree control", task, study.sizes.seeds, rate=max(RATES)))
+    study.run(runs_of("tree control", task, study.sizes.seeds[:1], rate=max(RATES)))
 
 
 def run_unlisted(study: Study) -> None:

@@ -1,4 +1,4 @@
-"""The paper's Tables 2 to 5, on synthetic labels: sensitive words and decoys, planted in sentences that had neither."""
+"""The paper's test on news, with synthetic labels: sensitive words and decoys, planted in harmless sentences."""
 
 import random
 from collections import Counter
@@ -23,7 +23,7 @@ SPLIT_OF_DIGIT = ["train"] * 7 + ["dev"] + ["test"] * 2
 # A word that lies inside more pool words than this would chain much of the pool into one group.
 MOST_CONTAINERS = 8
 SENTENCE_LENGTHS = range(8, 101)
-_UNTOUCHED_ARTICLES = 50
+_UNTOUCHED_ARTICLES = 20
 
 
 @dataclass(frozen=True)

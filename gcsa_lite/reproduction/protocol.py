@@ -6,9 +6,12 @@ from dataclasses import replace
 from functools import cache, lru_cache, partial, reduce
 from typing import NamedTuple
 
+import torch
+from torch import Tensor
+
 from gcsa_lite.lookup.automata import DFA
 from gcsa_lite.model import networks
-from gcsa_lite.model.encoder import StaticEncoder
+from gcsa_lite.model.encoder import Encoder, StaticEncoder
 from gcsa_lite.model.networks import METHODS, Method, variant
 from gcsa_lite.model.output_rules import Sigmoid
 from gcsa_lite.moderation.comments import TOPICS
@@ -23,8 +26,8 @@ UNTRAINED_RULE = "untrained rule"
 AS_WRITTEN, WITH_THRESHOLD = "the paper as written", "a threshold, not the best word"
 THE_NETWORKS = "the networks"  # the mean of the paper's three
 RATES = (1e-3, 4e-3)
-LEXICON_SHARES = (0.2, 0.4, 0.6, 0.8, 1.0)
-PLANTED_SHARES, MAIN_SHARE = LEXICON_SHARES[:-1], 0.8
+LEXICON_SHARES = (0.2, 0.6, 1.0)
+PLANTED_SHARES, MAIN_SHARE = (0.2, 0.4, 0.6, 0.8), 0.8
 
 
 class Row(NamedTuple):
@@ -76,6 +79,29 @@ def as_chain(tree: Parse) -> Parse:
     return replace(tree, heads=tuple(range(ROOT, count - 1)), relations=("dep",) * count)
 
 
+def without_arcs(tree: Parse) -> Parse:
+    return replace(tree, heads=(ROOT,) * len(tree.words))
+
+
+class LexiconGraphEncoder(Encoder):
+    """The lexicon as the directed graph of the paper's Algorithm 1, in which each character leads to the next.
+
+    A character gets the mean of its own vector and those that lead to it. An entry is the mean of its characters.
+    """
+
+    def entry_vectors(self, entries: Sequence[str], cache: bool = True) -> Tensor:
+        number_of = {character: number for number, character in enumerate(sorted(set("".join(entries))))}
+        paths, joined = [[number_of[character] for character in entry] for entry in entries], torch.eye(len(number_of))
+        for path in paths:
+            joined[path[1:], path[:-1]] = 1
+        nodes = joined @ super().entry_vectors(list(number_of), cache) / joined.sum(dim=1, keepdim=True)
+        return torch.stack([nodes[path].mean(dim=0) for path in paths])
+
+
+def _with_lexicon_graph(task: Task) -> Task:
+    return replace(task, encoder=_graph_encoder(task.encoder.name, task.encoder.layers, task.encoder.device.type))
+
+
 def _with_trees(change: Callable[[Parse], Parse], task: Task) -> Task:
     def trees(sentences: list[str]) -> list[Parse]:
         return list(map(change, task.parser.trees(sentences)))
@@ -87,12 +113,10 @@ def _with_static_vectors(task: Task) -> Task:
     return replace(task, encoder=_static_encoder(task.encoder.name, task.encoder.device.type))
 
 
-_static_encoder = lru_cache(maxsize=1)(StaticEncoder)
+_static_encoder, _graph_encoder = map(lru_cache(maxsize=1), (StaticEncoder, LexiconGraphEncoder))
 _CHAIN, _RANDOM = (partial(_with_trees, as_chain),), (partial(_with_trees, random_tree),)
 _STATIC = (_with_static_vectors,)
-_WHOLE = (lambda task: replace(task, tests=task.tests[-1:]),)  # tested with the whole lexicon alone
 _OURS, _PAPERS = METHODS["gcsa"], METHODS["gcsa-sigmoid"]
-_NO_ATTENTION = variant(_PAPERS, attention=False)
 
 LOOKUPS: dict[str, Search] = {"dfa": exact_lookup, "lookup": folded_lookup}
 _AS_THEY_STAND = {name: Row(method) for name, method in (LOOKUPS | METHODS).items() if name != "gcsa-sigmoid"}
@@ -121,19 +145,18 @@ EXPERIMENTS: dict[str, dict[str, Row]] = {
     # The slowest come first, so that the workers finish at about the same time.
     "same inputs": {
         **_UNTRAINED,
+        "fss-gcn": Row(variant("fss-gcn", plain=True, lookup=True)),
         "gcsa-sigmoid": Row(_PAPERS),
-        "fss-gcn": Row(variant("fss-gcn", plain=True)),
-        "tpc-gcn": Row(variant("tpc-gcn", plain=True)),
+        "tpc-gcn": Row(variant("tpc-gcn", plain=True, lookup=True)),
         "linear": Row(METHODS["linear"]),
         THE_NETWORKS: Row(None),
     },
     "paper ablations": {
         "gcsa-sigmoid": Row(_PAPERS),
-        "chain": Row(_PAPERS, "gcsa-sigmoid", _WHOLE + _CHAIN),
-        "no attention": Row(_NO_ATTENTION, "gcsa-sigmoid", _WHOLE),
-        "static vectors": Row(_PAPERS, "gcsa-sigmoid", _WHOLE + _STATIC),
-        "static vectors, chain": Row(_PAPERS, "static vectors", _WHOLE + _STATIC + _CHAIN),
-        "static vectors, no attention": Row(_NO_ATTENTION, "static vectors", _WHOLE + _STATIC),
+        "no attention": Row(variant(_PAPERS, attention=False), "gcsa-sigmoid"),
+        "chain": Row(_PAPERS, "gcsa-sigmoid", _CHAIN),
+        "loops alone": Row(_PAPERS, "gcsa-sigmoid", (partial(_with_trees, without_arcs),)),
+        "the lexicon's graph": Row(_PAPERS, "gcsa-sigmoid", (_with_lexicon_graph,)),
     },
     # Static vectors cannot carry the cue to another word by themselves.
     "tree control": {
@@ -142,9 +165,12 @@ EXPERIMENTS: dict[str, dict[str, Row]] = {
         "random tree": Row(_PAPERS, "true tree", _STATIC + _RANDOM),
     },
     **{topic: {**_UNTRAINED, "gcsa-sigmoid": Row(_PAPERS), "linear": Row(METHODS["linear"])} for topic in TOPICS},
-    "planted": _AS_THEY_STAND,
+    "planted": {name: _AS_THEY_STAND[name] for name in ("dfa", "lookup", "gcsa-paper", "gcsa", "linear")},
     "growth": {"largest": Row(None), "smallest": Row(None)},
 }
+# Notebook 13 runs these, and the verdicts read their rows.
+_READERS = ("lookup", "no attention", "gcsa-sigmoid")
+TRIALS = {"roles": ("none", "chain", "parsed"), "kinds": _READERS, "new kinds": _READERS}
 
 
 def baselines(experiment: str) -> dict[str, str]:

@@ -1,39 +1,35 @@
-"""The one long table of results: writing it, reading figures from it, and the verdicts, which rest on it alone."""
+"""The one long table of results: writing it, and reading figures from it."""
 
-import math
 import re
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
+from contextlib import suppress
 from pathlib import Path
 
-import numpy as np
 import pandas as pd
 from filelock import FileLock
 
+from gcsa_lite.model.networks import METHODS
 from gcsa_lite.moderation.comments import TOPICS
 from gcsa_lite.outputs import is_our_output, output
-from gcsa_lite.reproduction import counting
-from gcsa_lite.reproduction.claims import CONTROL, CONTROL_LEAD, PARTS, Contrast, Part, contrasts
-from gcsa_lite.reproduction.counting import Counts, Difference, Measures
-from gcsa_lite.reproduction.protocol import THE_NETWORKS
+from gcsa_lite.reproduction import counting, protocol
+from gcsa_lite.reproduction.benchmark import COSTS
+from gcsa_lite.reproduction.counting import Difference, Measures
+from gcsa_lite.reproduction.protocol import THE_NETWORKS, TRIALS
 from gcsa_lite.reproduction.study import Study
 from gcsa_lite.resources import BUNDLED_DATA
 
-TRIALS = ("roles", "kinds", "new kinds")
 _ON_FOLDS = ("same inputs", "paper ablations", "tuning")
-SUPPORTED, CONTRADICTED, INCONCLUSIVE = "supported", "contradicted", "inconclusive"
-_NO_EVIDENCE = Difference(math.nan, math.nan, math.nan)
 
 
 def save_results(study: Study) -> pd.DataFrame:
     """Write `results.csv` with all that the study has measured so far, and return it."""
+    table = counting.long_table(study.measures)
     rows = [
         (experiment, name, share, None, f"{metric}_{end}", figure, None)
-        for experiment, name, share, metric, gap in _differences(study.measures)
+        for experiment, name, share, metric, gap in _differences(study.measures, table)
         for end, figure in gap._asdict().items()
     ]
-    results = pd.DataFrame(
-        [*counting.long_table(study.measures).itertuples(index=False), *rows], columns=counting.COLUMNS
-    )
+    results = pd.DataFrame([*table.itertuples(index=False), *rows], columns=counting.COLUMNS)
     return _save(results, study.out_dir / "results.csv", are_trials=False)
 
 
@@ -55,32 +51,47 @@ def _save(results: pd.DataFrame, path: Path, are_trials: bool) -> pd.DataFrame:
         return read_results(path)
 
 
-def _differences(measures: Measures) -> Iterator[tuple[str, str, float | None, str, Difference]]:
-    """Only those for which both sides were measured."""
-    for contrast in dict.fromkeys(contrasts()):
-        first, second = (_counts(measures, contrast, name) for name in (contrast.first, contrast.second))
-        between = counting.fold_difference if contrast.experiment in _ON_FOLDS else counting.paired_difference
-        if first and second:
-            gap = counting.paired_ratio(*first, *second) if contrast.is_ratio else between(first, second)
-            yield contrast.experiment, contrast.name, contrast.share, contrast.metric, gap
-    for name in dict.fromkeys(key.method for key in measures if key.experiment == "parsers"):
-        usual = name.split()[0]
-        sides = (
-            counting.by_run(measures, "parsers", name, "f1", 1.0),
-            counting.by_run(measures, "benchmark", usual, "f1", 1.0),
-        )
-        yield "parsers", f"{name} minus {usual}", 1.0, "f1", counting.paired_difference(*sides)
-
-
-def _counts(measures: Measures, contrast: Contrast, name: str) -> list[Counts]:
-    if contrast.is_ratio:
-        sizes = [measures[key] for key in measures if (key.experiment, key.metric) == ("tree", contrast.metric)]
-        return sizes[-1:] if name == "largest" else sizes[:1]
-    methods = ("gcsa-sigmoid", "fss-gcn", "tpc-gcn") if name == THE_NETWORKS else [name]
-    each = [
-        counting.by_run(measures, contrast.experiment, method, contrast.metric, contrast.share) for method in methods
+def _comparisons() -> Iterator[tuple[str, str, str, str, float | None]]:
+    """Each row with its baseline, and the methods with one another. No share means the mean over the shares."""
+    for experiment in protocol.EXPERIMENTS:
+        yield from ((experiment, "f1", row, baseline, 1.0) for row, baseline in protocol.baselines(experiment).items())
+    for row, whole in protocol.baselines("paper ablations").items():
+        yield from (("paper ablations", metric, whole, row, 1.0) for metric in ("f1", "unseen_accuracy"))
+    rivals = ("fss-gcn", "tpc-gcn", "linear")
+    pairs = [(name, "dfa") for name in (*METHODS, THE_NETWORKS)] + [("tpc-gcn", "fss-gcn"), ("detector", "gcsa")]
+    pairs += [(name, rival) for name in METHODS if name not in rivals for rival in rivals]
+    wanted: list[tuple[str, str, Sequence[float | None]]] = [
+        ("benchmark", "f1", [1.0]),
+        ("same inputs", "f1", [*protocol.LEXICON_SHARES, None]),
+        *((name, "unseen_accuracy", [1.0]) for name in ("same inputs", *TOPICS)),
+        ("planted", "outside_accuracy", [protocol.MAIN_SHARE]),
+        ("planted", "accuracy", [*protocol.PLANTED_SHARES, None]),
     ]
-    return [np.concatenate(run, axis=1) for run in zip(*each, strict=True)] if all(each) else []
+    yield from ((name, metric, *pair, share) for name, metric, shares in wanted for share in shares for pair in pairs)
+
+
+def _differences(measures: Measures, table: pd.DataFrame) -> Iterator[tuple[str, str, float | None, str, Difference]]:
+    """Only those for which both sides were measured."""
+    comparisons = list(_comparisons())
+    # A method's first word there is the benchmark's method that it is compared with.
+    parsed = table.method[table.experiment == "parsers"].unique()
+    for experiment, metric, first, second, share in comparisons + [
+        ("parsers", "f1", n, n.split()[0], 1.0) for n in parsed
+    ]:
+        name = f"{first} minus {second}"
+        if experiment in _ON_FOLDS:
+            with suppress(KeyError):
+                leads = runs_minus(
+                    table, experiment, metric, first, second, [share] if share else protocol.LEXICON_SHARES
+                )
+                yield experiment, name, share, metric, counting.fold_interval(leads)
+            continue
+        sides = ((experiment, first), ("benchmark" if experiment == "parsers" else experiment, second))
+        if all(counts := [counting.by_run(measures, *side, metric, share) for side in sides]):
+            yield experiment, name, share, metric, counting.paired_difference(*counts)
+    for cost in COSTS:
+        if sizes := [measures[key] for key in measures if (key.experiment, key.metric) == ("tree", cost)]:
+            yield "growth", "largest over smallest", 1.0, cost, counting.paired_ratio(sizes[-1], sizes[0])
 
 
 def read_results(path: str | Path) -> pd.DataFrame:
@@ -123,51 +134,16 @@ def interval(results: pd.DataFrame, experiment: str, metric: str, method: str, s
     return Difference(*(float(figures.value[f"{metric}_{name}"]) for name in Difference._fields))
 
 
-def judge(effect: Difference, size: float, floor: float = 0) -> str:
-    if effect.low > floor:
-        return SUPPORTED
-    return CONTRADICTED if effect.high < size else INCONCLUSIVE
+def runs_minus(
+    results: pd.DataFrame, experiment: str, metric: str, first: str, second: str, shares: Sequence[float]
+) -> pd.Series:
+    """The lead in each fold and seed, as a mean over any `shares`. Raises KeyError if the run lacks one."""
+    rows = results[(results.experiment == experiment) & (results.metric == metric)].fillna({"fold": 0})
+    by_share = [rows[rows.lexicon_share == share] for share in shares] or [rows]
+    tables = [each.pivot_table("value", ["fold", "seed"], "method") for each in by_share]
+    leads = pd.concat([table[_members(first)].mean(axis=1, skipna=False) - table[second] for table in tables], axis=1)
+    return leads.dropna().mean(axis=1)
 
 
-def findings(results: pd.DataFrame) -> pd.DataFrame:
-    """A row for each part: its verdict, its effect with the 95% interval, the size claimed, and one sentence."""
-    rows = []
-    for part in PARTS:
-        try:
-            effect = _effect(results, part.contrast)
-            obstacle = _why_trees_cannot_be_judged(results) if part.claim == "C" else None
-        except KeyError:
-            effect, obstacle = _NO_EVIDENCE, "The run lacks an experiment that this needs."
-        verdict = INCONCLUSIVE if obstacle else judge(effect, part.size, part.floor)
-        why = obstacle or _sentence(part, effect)
-        rows.append((part.claim, part.name, verdict, *effect, part.size, part.floor, part.contrast.is_ratio, why))
-    columns = ["claim", "part", "verdict", *Difference._fields, "size", "floor", "ratio", "why"]
-    return pd.DataFrame(rows, columns=columns)
-
-
-def _effect(results: pd.DataFrame, contrast: Contrast) -> Difference:
-    return interval(results, contrast.experiment, contrast.metric, contrast.name, contrast.share)
-
-
-def _why_trees_cannot_be_judged(results: pd.DataFrame) -> str | None:
-    if not means(results, "set-up").loc["parser"]["real_trees"]:
-        return "The run had no parser, so its trees were chains."
-    if _effect(results, CONTROL).difference > -CONTROL_LEAD:
-        return "The positive control failed, so this run could not have seen a tree's effect."
-    return None
-
-
-def _sentence(part: Part, effect: Difference) -> str:
-    if part.contrast.is_ratio:
-        figure, low, high = (f"{ratio:.0f}" if ratio >= 10 else f"{ratio:.1f}" for ratio in effect)
-        return f"{part.subject} grows {figure} times ({low} to {high}), where {part.size:.0f} would matter."
-    figure, low, high = map(_points, effect)
-    size = 100 * part.size
-    beside = f"the paper's mean lead is {size:.1f}" if part.is_published else f"{size:.0f} would matter"
-    return f"{part.subject} is {figure} points ({low} to {high}), where {beside}."
-
-
-def _points(gap: float) -> str:
-    # A verdict can turn on which side of zero an end lies, so it must not be rounded to zero.
-    decimals = 2 if 0 < abs(gap) < 0.0005 else 1
-    return f"{100 * gap:+.{decimals}f}".replace("-", "−")
+def _members(method: str) -> list[str]:
+    return ["gcsa-sigmoid", "fss-gcn", "tpc-gcn"] if method == THE_NETWORKS else [method]

@@ -1,10 +1,11 @@
 """A run: one method, with one seed, on one task. Its result is kept under a hash of all that it depends on."""
 
 import json
+import re
 import shutil
 import sys
 from collections.abc import Callable, Iterable, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import asdict, dataclass, replace
 from functools import lru_cache, partial
 from operator import call
 from pathlib import Path
@@ -15,20 +16,21 @@ import torch
 from accelerate.utils import set_seed
 from torch.utils.data import DataLoader
 
-from gcsa_lite.errors import log
+from gcsa_lite.errors import GcsaError, log
 from gcsa_lite.fingerprints import fingerprint
 from gcsa_lite.model.encoder import Encoder
-from gcsa_lite.model.features import Features
+from gcsa_lite.model.features import FeatureConfig, Features
 from gcsa_lite.model.networks import Method
+from gcsa_lite.model.pipeline import Model
 from gcsa_lite.reproduction.counting import Counts, Key, Measures, measures, single, span_counts
 from gcsa_lite.resources import write_whole
 from gcsa_lite.text import ddparser
 from gcsa_lite.text.parsing import Parser
-from gcsa_lite.text.spans import Document, Found
+from gcsa_lite.text.spans import Document, Found, Span, outside
 from gcsa_lite.text.words import Lexicon
 from gcsa_lite.training.datasets import Dataset
 from gcsa_lite.training.examples import Scored, Split, make_examples
-from gcsa_lite.training.loop import best_epoch
+from gcsa_lite.training.loop import best_epoch, load_checkpoint, save_checkpoint
 from gcsa_lite.training.metrics import best_threshold, f1
 from gcsa_lite.training.models import train_on
 from gcsa_lite.training.settings import RATE, Settings
@@ -37,6 +39,7 @@ from gcsa_lite.training.settings import RATE, Settings
 Search = Callable[[Lexicon, Sequence[str]], Found]
 # Each holds its own graphs, which take about 1 GB.
 MOST_WORKERS = 4
+_SPEAKER_TAG = re.compile(r"(?:Weibo_text|User\d*):")  # as ToxiRewriteCN begins the lines of a conversation
 
 
 class Test(NamedTuple):
@@ -51,10 +54,15 @@ class Test(NamedTuple):
     share: float = 1.0
     argmax: bool = False
 
+    def counts(self, found: Found) -> dict[str, Counts]:
+        """A speaker's tag is no part of what anybody wrote. The entry "ex" must not match every "Weibo_text:"."""
+        tags = ([Span(*tag.span()) for tag in _SPEAKER_TAG.finditer(document.text)] for document in self.texts)
+        return self.measure(self.texts, list(map(outside, found, tags)))
+
     def of_search(self, search: Search, experiment: str = "", name: str = "") -> Measures:
         """A search has no scores, and so no best word."""
         found = search(self.lexicon, [document.text for document in self.texts])
-        return {} if self.argmax else measures(experiment, name, self.measure(self.texts, found), self.share)
+        return {} if self.argmax else measures(experiment, name, self.counts(found), self.share)
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -68,11 +76,12 @@ class Task:
     epochs: int
     quality: Callable[[Any, Found], float] = f1
     fold: int | None = None
+    keeps_models: bool = False
 
     def fingerprint(self) -> str:
         encoder = (type(self.encoder).__name__, self.encoder.cache_key, self.encoder.device.type)
         parser = (self.parser.name, self.parser.source)
-        return fingerprint(self.dataset, self.tests, encoder, parser, self.epochs, self.quality)
+        return fingerprint(self.dataset, self.tests, encoder, parser, self.epochs, self.quality, self.keeps_models)
 
 
 def benchmark_task(dataset: Dataset, encoder: Encoder, parser: Parser, epochs: int) -> Task:
@@ -114,7 +123,10 @@ class Harness:
             scored, readings = Scored(model, split), {"": None if test.argmax else thresholds[test.share]}
             # A softmax is given a threshold like the others, and has a second row for its own rule.
             for suffix, threshold in (readings | ({" argmax": None} if model.threshold is None else {})).items():
-                result |= measures("", suffix, test.measure(test.texts, scored.spans(threshold)), test.share)
+                result |= measures("", suffix, test.counts(scored.spans(threshold)), test.share)
+        if self.task.keeps_models:
+            kept = {"weights": model.networks.state_dict(), "features": asdict(model.features.config)}
+            save_checkpoint(checkpoints.with_suffix(".pt"), kept | {"threshold": thresholds[1.0]})
         best = best_epoch(history)
         training = {"epochs": single(len(history)), "best_epoch": single(best.number), "dev_f1": single(best.dev_f1)}
         return result | measures("", "", training, max(self.dev))
@@ -135,10 +147,7 @@ def run_all(runs: Iterable[Run], out: Path, workers: int = 1) -> Measures:
         if not isinstance(run.method, Method):
             jobs += [(run, partial(test.of_search, run.method)) for test in run.task.tests]
             continue
-        set_seed(0)
-        # A network that is built shows what its code may not, such as sizes or weights that it reads from a file.
-        network = run.method.network(run.task.encoder.size, 2, **run.method.options)
-        key = fingerprint(vars(run.method), network, run.seed, run.rate, fingerprint_of(run.task))
+        key = run_key(run, fingerprint_of(run.task))
         label = f"{run.experiment}, {run.name}, seed {run.seed}"
         jobs.append((run, partial(cached, out, key, label, partial(train, run))))
         if not _record(out, key).exists():
@@ -147,12 +156,27 @@ def run_all(runs: Iterable[Run], out: Path, workers: int = 1) -> Measures:
     if workers > 1 and len(unfinished) > 1:
         # This parses and encodes the texts once, where each worker would do it again.
         harness_of(next(run.task for run, _ in unfinished.values()))
-        _do_side_by_side([job for _, job in unfinished.values()], workers)
+        do_side_by_side([job for _, job in unfinished.values()], workers)
     return {
         Key(run.experiment, run.name + row.method, row.lexicon_share, run.seed, row.metric, run.task.fold): counts
         for run, job in jobs
         for row, counts in job().items()
     }
+
+
+def run_key(run: Any, task_fingerprint: str) -> str:
+    set_seed(0)
+    # A network that is built shows what its code may not, such as sizes or weights that it reads from a file.
+    network = run.method.network(run.task.encoder.size, 2, **run.method.options)
+    return fingerprint(vars(run.method), network, run.seed, run.rate, task_fingerprint)
+
+
+def kept_model(run: Any, out: Path, key: str) -> Model:
+    if not (kept := load_checkpoint(path := _record(out, key).with_suffix(".pt"))):
+        raise GcsaError(f"the weights in {path} are missing or damaged; delete {_record(out, key)} and compare again")
+    features = Features(FeatureConfig(**kept["features"]), run.task.encoder, run.task.parser, run.task.dataset.lexicon)
+    (networks := torch.nn.ModuleList([run.method.new_network(features)])).load_state_dict(kept["weights"])
+    return Model(features, run.method, networks, kept["threshold"], data=run.task.dataset.name)
 
 
 def _record(out: Path, key: str) -> Path:
@@ -179,7 +203,7 @@ def count_workers(device: torch.device, parser: Parser) -> int:
     return min(torch.get_num_threads(), MOST_WORKERS)
 
 
-def _do_side_by_side(jobs: Sequence[Callable[[], object]], workers: int) -> None:
+def do_side_by_side(jobs: Sequence[Callable[[], object]], workers: int) -> None:
     """Small networks train sooner on a core each than one by one on all the cores.
 
     A DataLoader's workers take one thread each, hand back their errors, and stop if this process dies.

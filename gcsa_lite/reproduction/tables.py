@@ -1,12 +1,12 @@
-"""Our versions of the paper's tables, and our own, each made from the table of results."""
+"""The tables of notebook 08 and of the report, each made from the table of results."""
 
 import pandas as pd
 
 from gcsa_lite.moderation.comments import TOPICS
 from gcsa_lite.reproduction import protocol
-from gcsa_lite.reproduction.claims import CLAIMS
+from gcsa_lite.reproduction.claims import verdict_table, verdicts_by_seed  # noqa: F401 (they are tables too)
 from gcsa_lite.reproduction.counting import Difference
-from gcsa_lite.reproduction.results import difference, findings, means
+from gcsa_lite.reproduction.results import difference, means
 from gcsa_lite.training.datasets import SPLITS
 from gcsa_lite.training.metrics import METRICS
 
@@ -22,14 +22,14 @@ def readable(table: pd.DataFrame) -> pd.DataFrame:
 
 
 def data_table(results: pd.DataFrame) -> pd.DataFrame:
-    """Our Table 2: the articles, and what was planted in them."""
+    """The articles, and what was planted in them."""
     table = means(results, "set-up").loc[list(SPLITS), ["articles", "sentences", "planted_words", "decoys"]].astype(int)
     published = pd.Series({"train": "80%", "dev": "", "test": "20%"})
     return readable(table.assign(articles_in_the_paper=published)).rename_axis("split")
 
 
 def pool_table(results: pd.DataFrame) -> pd.DataFrame:
-    """Our Table 3: the sensitive words."""
+    """The sensitive words that are planted."""
     ours = means(results, "set-up").pool_words[list(SPLITS)].astype(int)
     ours["all"] = ours.sum()
     published = pd.Series({"all": str(PUBLISHED_ENTRIES)})
@@ -37,7 +37,7 @@ def pool_table(results: pd.DataFrame) -> pd.DataFrame:
 
 
 def accuracy_table(results: pd.DataFrame) -> pd.DataFrame:
-    """Our Table 4, in per cent, with the main share of the pool as the lexicon."""
+    """Like the paper's Table 4: in per cent, with the main share of the pool as the lexicon."""
     names = {"train_accuracy": "train", "accuracy": "test", "outside_accuracy": "outside the lexicon", "top_1": "top-1"}
     table = (100 * means(results, "planted", protocol.MAIN_SHARE)[[*names, "articles_flagged"]]).round(1)
     table = table.rename(columns=names | {"articles_flagged": "untouched articles flagged"})
@@ -45,16 +45,17 @@ def accuracy_table(results: pd.DataFrame) -> pd.DataFrame:
 
 
 def share_table(results: pd.DataFrame) -> pd.DataFrame:
-    """Our Table 5: test accuracy in per cent, by the share of the pool that the lexicon holds."""
-    return _by_share(results, "planted", "accuracy", protocol.PLANTED_SHARES)
+    """Like the paper's Table 5: test accuracy in per cent, by the share of the pool that the lexicon holds."""
+    return _by_share(results, "planted", "accuracy")
 
 
 def real_share_table(results: pd.DataFrame) -> pd.DataFrame:
     """Table 5 on labelled comments: F1 in per cent, by the share of the benchmark's lexicon that is kept."""
-    return _by_share(results, "same inputs", "f1", protocol.LEXICON_SHARES).loc[_LIKE_WITH_LIKE[1:]]
+    return _by_share(results, "same inputs", "f1").loc[_LIKE_WITH_LIKE[1:]]
 
 
-def _by_share(results: pd.DataFrame, experiment: str, metric: str, shares: tuple[float, ...]) -> pd.DataFrame:
+def _by_share(results: pd.DataFrame, experiment: str, metric: str) -> pd.DataFrame:
+    shares = sorted(results.lexicon_share[results.experiment == experiment].dropna().unique())
     table = pd.DataFrame({f"{share:.0%}": 100 * means(results, experiment, share)[metric] for share in shares})
     return table.assign(mean=table.mean(axis=1), published=pd.Series(PUBLISHED_MEANS)).round(1)
 
@@ -75,18 +76,21 @@ def unlisted_table(results: pd.DataFrame) -> pd.DataFrame:
     """Accuracy in per cent where the lexicon has no answer: the mean of what is found and what is left alone."""
     experiments = {"abuse": "same inputs"} | {topic: topic for topic in TOPICS if topic in set(results.experiment)}
     table = pd.DataFrame({name: means(results, each, 1.0).unseen_accuracy for name, each in experiments.items()})
-    return (100 * table.loc[_LIKE_WITH_LIKE]).round(1)
+    table = table.loc[_LIKE_WITH_LIKE]
+    if "paper ablations" in set(results.experiment):
+        table.loc["no attention", "abuse"] = means(results, "paper ablations", 1.0).unseen_accuracy["no attention"]
+    return (100 * table).round(1)
 
 
 def _changes(results: pd.DataFrame, experiment: str, first_row: str | None = None) -> pd.DataFrame:
     """Each method's F1, and its difference from its baseline's, with a 95% interval."""
-    gaps = {
-        name: difference(results, experiment, "f1", name, other)
-        for name, other in protocol.baselines(experiment).items()
-    }
+    f1, baselines = means(results, experiment, 1.0).f1, protocol.baselines(experiment)
+    if experiment == "paper ablations":  # an earlier release ran others
+        baselines = {name: name.rpartition(", ")[0] or "gcsa-sigmoid" for name in f1.index.drop("gcsa-sigmoid")}
+    gaps = {name: difference(results, experiment, "f1", name, other) for name, other in baselines.items()}
     table = pd.DataFrame(gaps.values(), index=pd.Index(list(gaps), name="change"))
     table = table.reindex([first_row, *gaps]) if first_row else table
-    table.insert(0, "F1", means(results, experiment, 1.0).f1)
+    table.insert(0, "F1", f1)
     return table.round(3)
 
 
@@ -138,13 +142,3 @@ def cold_table(results: pd.DataFrame) -> pd.DataFrame:
             shares = figures.loc[method].filter(like=kind)
             columns[f"{method}: {kind}"] = shares.rename(lambda name: name.rpartition("_")[2])
     return pd.DataFrame(columns).rename_axis("topic").round(3)
-
-
-def verdict_table(results: pd.DataFrame) -> pd.DataFrame:
-    """A row for each claim, A to F: the claim, the verdict, and why. Where its parts differ, each is named."""
-    rows = {}
-    for letter, parts in findings(results).groupby("claim"):
-        named = parts.groupby("verdict", sort=False).part.agg(", ".join)
-        verdict = named.index[0] if len(named) == 1 else "; ".join(f"{each} ({names})" for each, names in named.items())
-        rows[letter] = (CLAIMS[letter], verdict, " ".join(parts.why.unique()))
-    return pd.DataFrame.from_dict(rows, orient="index", columns=["claim", "verdict", "why"])

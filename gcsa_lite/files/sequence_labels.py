@@ -1,0 +1,41 @@
+"""BIO and BMES files: a token and its tag on each line, and a blank line after each sentence."""
+
+import re
+from collections.abc import Iterator
+from itertools import groupby
+
+from gcsa_lite.charsets import Lines
+from gcsa_lite.errors import GcsaError, check_text
+from gcsa_lite.files.tables import TextRow
+from gcsa_lite.text.spans import Document
+
+# The token may be a space. Other columns, such as a part of speech, may stand before the tag.
+_LINE = re.compile(r"(?P<token>\S*|\s)\s+(?:\S+\s+)*?(?:O|(?P<place>[BIMES])(?:[-_](?P<kind>\S+))?)\s*")
+_SUFFIXES = (".bio", ".bioes", ".bmes", ".conll")
+
+
+def holds_tags(lines: Lines) -> bool:
+    """By its name, or by its first lines: each must end in a tag, and some token must be one character."""
+    if (suffix := lines.path.suffix.lower()) in (*_SUFFIXES, ".csv", ".json", ".jsonl", ".xlsx"):
+        return suffix in _SUFFIXES
+    start = [_LINE.fullmatch(line) for line in lines.start().split("\n")[:20] if line.strip()]
+    return len(start) > 2 and all(start) and any(found and len(found["token"]) == 1 for found in start)
+
+
+def tagged_rows(lines: Lines) -> Iterator[TextRow]:
+    """Every kind of span is sensitive. Tokens are joined with no space, as Chinese is written."""
+    sentences = (group for is_blank, group in groupby(lines, str.isspace) if not is_blank)
+    for number, sentence in enumerate(sentences, start=1):
+        text, spans, open_kind = "", list[dict[str, int]](), None
+        for line in (line for line in sentence if not line.startswith("-DOCSTART-")):
+            if not (found := _LINE.fullmatch(line)):
+                raise GcsaError(f"{lines.path}, line {lines.number}: expected a token and a tag such as O or B-NAME")
+            start, text, kind = len(text), text + (found["token"] or " "), found["kind"] or ""
+            if found["place"] in ("I", "M", "E") and kind == open_kind:
+                spans[-1]["end"] = len(text)
+            elif found["place"]:
+                spans.append({"start": start, "end": len(text)})
+            open_kind = kind if found["place"] in ("B", "I", "M") else None
+        check_text(text, place := f"{lines.path}, sentence {number}")
+        if text:
+            yield TextRow(Document(number, text), {"text": text, "spans": spans}, place)
