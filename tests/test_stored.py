@@ -16,8 +16,8 @@ import pytest
 import gcsa_lite
 from gcsa_lite import Detector
 from gcsa_lite.errors import GcsaError
-from gcsa_lite.reproduction import tables
-from gcsa_lite.reproduction.results import difference, findings, means, read_results, recorded_results
+from gcsa_lite.reproduction import findings, tables
+from gcsa_lite.reproduction.results import difference, means, read_results, recorded_results
 from gcsa_lite.resources import BUNDLED_DATA
 from gcsa_lite.text.words import segment
 
@@ -124,8 +124,8 @@ def test_a_releases_results_open_whole(release):
 
 def test_the_second_releases_results_have_todays_names_and_answer_to_the_old_ones():
     results = read_results(STORED / "results" / "2490664.csv")
-    measured = findings(results).query("part != 'fraud'")  # the sample has no such topic
-    assert measured.difference.notna().all() and tables.step_table(results).F1.notna().all()
+    assert set(findings(results).dropna().claim) == set("ABCDEF") and len(tables.paper_ablation_table(results)) == 5
+    assert tables.step_table(results).F1.notna().all()
     assert set(results.query("experiment == 'same inputs'").fold.dropna()) == {0, 1, 2}
     assert (
         "gcsa-sigmoid" in tables.same_inputs_table(results).index and "gcsa-paper" in means(results, "benchmark").index

@@ -94,7 +94,7 @@ def draw_lines(runs: Runs, experiment: str, metric: str, title: str) -> None:
         by_share = _rows(results, experiment, metric).pivot_table("value", "lexicon_share", "method", sort=False)
         # Markers are hollow, since two lines can coincide.
         for method in by_share.columns.intersection(list(styles)):
-            [lines[method]] = axes.plot(by_share[method], fillstyle="none", **styles[method])
+            [lines[method]] = axes.plot(by_share[method].dropna(), fillstyle="none", **styles[method])
         axes.set(xlabel="share of the words in the lexicon", ylabel=metric, xticks=by_share.index)
         axes.label_outer()
     axes.legend(lines.values(), lines.keys(), loc="upper left", bbox_to_anchor=(1, 1))

@@ -10,7 +10,9 @@ from gcsa_lite.files.tables import TextRow
 from gcsa_lite.text.spans import Document
 
 # The token may be a space. Other columns, such as a part of speech, may stand before the tag.
-_LINE = re.compile(r"(?P<token>\S*|\s)\s+(?:\S+\s+)*?(?:O|(?P<place>[BIMES])(?:[-_](?P<kind>\S+))?)\s*")
+_LINE = re.compile(
+    r"(?:\s*(?P<token>\S+)\s+(?:\S+\s+)*?|(?P<space>\s)\s*)(?:O|(?P<place>[BIMES])(?:[-_](?P<kind>\S+))?)\s*"
+)
 _SUFFIXES = (".bio", ".bioes", ".bmes", ".conll")
 
 
@@ -19,7 +21,7 @@ def holds_tags(lines: Lines) -> bool:
     if (suffix := lines.path.suffix.lower()) in (*_SUFFIXES, ".csv", ".json", ".jsonl", ".xlsx"):
         return suffix in _SUFFIXES
     start = [_LINE.fullmatch(line) for line in lines.start().split("\n")[:20] if line.strip()]
-    return len(start) > 2 and all(start) and any(found and len(found["token"]) == 1 for found in start)
+    return len(start) > 2 and all(start) and any(found and len(found["token"] or "") == 1 for found in start)
 
 
 def tagged_rows(lines: Lines) -> Iterator[TextRow]:
@@ -30,7 +32,7 @@ def tagged_rows(lines: Lines) -> Iterator[TextRow]:
         for line in (line for line in sentence if not line.startswith("-DOCSTART-")):
             if not (found := _LINE.fullmatch(line)):
                 raise GcsaError(f"{lines.path}, line {lines.number}: expected a token and a tag such as O or B-NAME")
-            start, text, kind = len(text), text + (found["token"] or " "), found["kind"] or ""
+            start, text, kind = len(text), text + (found["token"] or found["space"]), found["kind"] or ""
             if found["place"] in ("I", "M", "E") and kind == open_kind:
                 spans[-1]["end"] = len(text)
             elif found["place"]:

@@ -35,9 +35,9 @@ _SCANNED_CHARACTERS = 100_000
 
 
 def run_benchmark(study: Study, methods: Sequence[str] = (), seeds: Sequence[int] = ()) -> None:
-    """By default, each method as it stands, with the profile's first two seeds. No verdict rests on these."""
+    """By default, each method as it stands, with the profile's first seed. No verdict rests on these."""
     names = methods or [name for name in EXPERIMENTS["benchmark"] if name not in baselines("benchmark")]
-    study.run(runs_of("benchmark", study.task, seeds or study.sizes.seeds[:2], names))
+    study.run(runs_of("benchmark", study.task, seeds or study.sizes.seeds[:1], names))
 
 
 def run_ablations(study: Study) -> None:

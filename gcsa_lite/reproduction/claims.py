@@ -4,7 +4,6 @@ Claims about GCSA are judged on `gcsa-sigmoid`: the paper's own layers, with the
 """
 
 import math
-from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 
 import pandas as pd
@@ -12,7 +11,7 @@ import pandas as pd
 from gcsa_lite.errors import GcsaError
 from gcsa_lite.reproduction import counting
 from gcsa_lite.reproduction.counting import Difference
-from gcsa_lite.reproduction.protocol import EXPERIMENTS, LEXICON_SHARES, THE_NETWORKS, TRIALS
+from gcsa_lite.reproduction.protocol import EXPERIMENTS, THE_NETWORKS, THIN, TRIALS, WHOLE
 from gcsa_lite.reproduction.results import interval, means, runs_minus
 
 CLAIMS = {
@@ -37,7 +36,7 @@ _TASKS = {"roles": "roles", "kinds": "kinds", "new kinds": "kinds", "growth": "w
 
 @dataclass(frozen=True)
 class Part:
-    """The lead of `first` over `second`, as a mean over the `shares` of the lexicon.
+    """The lead of `first` over `second`, with a `share` of the lexicon, or as a mean over the shares.
 
     `size` is the lead that the paper claims or, if it gives none, the smallest that would matter.
     To be real, the lead must lie above the `floor`.
@@ -49,7 +48,7 @@ class Part:
     first: str
     second: str
     metric: str = "f1"
-    shares: Sequence[float] = (1.0,)
+    share: float | None = WHOLE
     size: float = 0.02
     is_claimed: bool = False
     floor: float = 0
@@ -62,7 +61,7 @@ class Part:
 
 def _published(claim: str, name: str, first: str, second: str, size: float) -> Part:
     """The paper's leads are means over its lexicons, so ours are too."""
-    return Part(claim, name, "same inputs", first, second, "f1", LEXICON_SHARES, size, is_claimed=True)
+    return Part(claim, name, "same inputs", first, second, "f1", None, size, is_claimed=True)
 
 
 def _cost(name: str, metric: str) -> Part:
@@ -78,8 +77,8 @@ PARTS = [
     Part("C", "abuse: tree over no arcs", "paper ablations", _GCSA, "loops alone"),
     Part("C", "roles: tree over chain", "roles", "parsed", "chain"),
     Part("C", "roles: tree over no arcs", "roles", "parsed", "none"),
-    Part("D", "F1 kept, over FSS-GCN", "same inputs", _GCSA, "fss-gcn", _ROBUSTNESS),
-    Part("D", "F1 kept, over TPC-GCN", "same inputs", _GCSA, "tpc-gcn", _ROBUSTNESS),
+    Part("D", "F1 kept, over FSS-GCN", "same inputs", _GCSA, "fss-gcn with lookup", _ROBUSTNESS),
+    Part("D", "F1 kept, over TPC-GCN", "same inputs", _GCSA, "tpc-gcn with lookup", _ROBUSTNESS),
     Part("D", "F1 kept, over the DFA", "same inputs", _GCSA, "dfa", _ROBUSTNESS),
     # The DFA's false alarms can put it just below chance, so flagging nothing could beat it by a little.
     Part("E", "abuse: GCSA over the DFA", "same inputs", _GCSA, "dfa", "unseen_accuracy", size=0.05, floor=0.05),
@@ -142,28 +141,25 @@ def are_opposite(first: str, second: str) -> bool:
 
 
 def _effect(results: pd.DataFrame, part: Part) -> Difference:
-    def leads(metric: str, shares: Sequence[float]) -> pd.Series:
-        return runs_minus(results, part.experiment, metric, part.first, part.second, shares)
+    def leads(metric: str, share: float | None = None) -> pd.Series:
+        return runs_minus(results, part.experiment, metric, part.first, part.second, share)
 
     if part.experiment == "growth":
         return interval(results, "growth", part.metric, f"{part.first} over {part.second}")
     if part.experiment in TRIALS:
-        fifths = pd.concat([leads(f"f1_on_fifth_{number}", ()) for number in range(5)], axis=1)
-        return counting.split_interval(leads("f1", ()), fifths.mean())
+        fifths = pd.concat([leads(f"f1_on_fifth_{number}") for number in range(5)], axis=1)
+        return counting.split_interval(leads("f1"), fifths.mean())
     if part.metric == _ROBUSTNESS:
-        return counting.fold_interval(leads("f1", LEXICON_SHARES[:1]) - leads("f1", LEXICON_SHARES[-1:]))
-    return counting.fold_interval(leads(part.metric, part.shares))
+        return counting.fold_interval(leads("f1", THIN) - leads("f1", WHOLE))
+    return counting.fold_interval(leads(part.metric, part.share))
 
 
 def _obstacle(results: pd.DataFrame, part: Part) -> str | None:
-    set_up: Mapping[str, float] = means(results, "set-up").max()
-    if part.claim == "C" and not set_up["real_trees"]:
+    if part.claim == "C" and not means(results, "set-up").real_trees["parser"]:
         return "the run had no parser"
     if part.claim == "C" and interval(results, "tree control", "f1", "chain minus true tree")[0] > -CONTROL_LEAD:
         return "the positive control failed"
-    if part.claim == "D" and "trained_at_each_share" not in set_up:
-        return "the networks were trained with the whole lexicon"
-    if part.second == "tpc-gcn" and (f1 := means(results, "same inputs").f1)["tpc-gcn"] < f1["linear"]:
+    if part.second.startswith("tpc-gcn") and (f1 := means(results, "same inputs").f1)["tpc-gcn"] < f1["linear"]:
         return "our TPC-GCN is worse than a linear layer"
     return None
 

@@ -43,7 +43,7 @@ class Comparison:
     results: pd.DataFrame
     measures: Measures
     ceiling: dict[str, float]
-    _runs: dict[tuple[str, int], tuple[Run, Callable[[], Model] | None]]
+    _runs: Mapping[tuple[str, int], tuple[Run, Callable[[], Model] | None]]
 
     def difference(self, first: str, second: str, metric: str = "f1") -> Difference:
         """`first` minus `second`, with a 95% interval that allows for the luck of the test texts and of the seeds."""

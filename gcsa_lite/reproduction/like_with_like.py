@@ -7,11 +7,18 @@ from functools import partial
 from itertools import pairwise
 
 from gcsa_lite.fingerprints import fingerprint
-from gcsa_lite.model.networks import Method
 from gcsa_lite.moderation.comments import TOPICS, sample_comments, topic_comments, topic_lexicon
 from gcsa_lite.reproduction import counting
 from gcsa_lite.reproduction.counting import Counts, Measures
-from gcsa_lite.reproduction.protocol import LEXICON_SHARES, RATES, UNTRAINED_RULE, exact_lookup, folded_lookup, runs_of
+from gcsa_lite.reproduction.protocol import (
+    LEXICON_SHARES,
+    RATES,
+    THIN,
+    UNTRAINED_RULE,
+    exact_lookup,
+    folded_lookup,
+    runs_of,
+)
 from gcsa_lite.reproduction.runs import Run, Task, Test, benchmark_task, run_all
 from gcsa_lite.reproduction.study import Study
 from gcsa_lite.resources import sha256
@@ -25,7 +32,8 @@ from gcsa_lite.training.settings import RATE
 CUE = "赌"
 _FEWEST_WORDS, _CONTROL_EPOCHS = 5, 10
 _HARMLESS_TEST_TEXTS = 800
-_ORDERS = 10
+_ORDERS = 20  # of dropping entries, for each fold and seed
+_READERS = ("fss-gcn with lookup", "gcsa-sigmoid", "tpc-gcn with lookup")  # of the lexicon
 
 
 def run_same_inputs(study: Study) -> None:
@@ -33,17 +41,12 @@ def run_same_inputs(study: Study) -> None:
     tasks, seeds, runs = _fold_tasks(study), study.sizes.seeds, list[Run]()
     rates = _best_rates(study, tasks[0])
     for task in tasks:
-        for share in LEXICON_SHARES[::-1]:
-            thinned = _with_share(task, share, order=task.fold)
-            # These read no lexicon, so the runs with the whole one serve for every share.
-            unaffected = runs_of("same inputs", task, seeds[:1], [UNTRAINED_RULE, "linear"])
-            runs += runs_of("same inputs", thinned, seeds, ["fss-gcn", "gcsa-sigmoid", "tpc-gcn"])
-            runs += unaffected if share == 1 else []
+        runs += runs_of("same inputs", task, seeds, ["fss-gcn", *_READERS, "tpc-gcn"])
+        runs += runs_of("same inputs", task, seeds[:1], [UNTRAINED_RULE, "linear"])
+        runs += runs_of("same inputs", _with_share(task, THIN, order=task.fold), seeds, _READERS)
+        for share in LEXICON_SHARES:
             study.measures |= _dfa_in_many_orders(task, share, seeds)
-    study.run(run._replace(rate=rates.get(run.name, RATE)) for run in runs)
-    for key in [key for key in study.measures if key[:2] == ("same inputs", "linear")]:
-        study.measures |= {key._replace(lexicon_share=share): study.measures[key] for share in LEXICON_SHARES}
-    study.measures |= counting.measures("set-up", "lexicon", {"trained_at_each_share": counting.single(1)})
+    study.run(run._replace(rate=rates.get(run.name.removesuffix(" with lookup"), RATE)) for run in runs)
 
 
 def _dfa_in_many_orders(task: Task, share: float, seeds: Sequence[int]) -> Measures:
@@ -88,7 +91,7 @@ def _fold_counts(known_words: set[str], documents: Sequence[Document], found: Fo
 
 def _best_rates(study: Study, task: Task) -> dict[str, float]:
     """Each network tries the same learning rates on one fold, and keeps the one with the best F1 on dev."""
-    networks = [run for run in runs_of("same inputs", task, [0]) if isinstance(run.method, Method)]
+    networks = runs_of("same inputs", task, [0], ["fss-gcn", "gcsa-sigmoid", "tpc-gcn", "linear"])
     trials = [Run("tuning", f"{run.name} at {rate}", run.method, task, 0, rate) for run in networks for rate in RATES]
     on_dev = {key: c for key, c in run_all(trials, study.out_dir, study.workers).items() if key.metric == "dev_f1"}
     study.measures |= on_dev

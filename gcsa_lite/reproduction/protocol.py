@@ -26,8 +26,9 @@ UNTRAINED_RULE = "untrained rule"
 AS_WRITTEN, WITH_THRESHOLD = "the paper as written", "a threshold, not the best word"
 THE_NETWORKS = "the networks"  # the mean of the paper's three
 RATES = (1e-3, 4e-3)
-LEXICON_SHARES = (0.2, 0.6, 1.0)
-PLANTED_SHARES, MAIN_SHARE = (0.2, 0.4, 0.6, 0.8), 0.8
+LEXICON_SHARES = (0.2, 0.4, 0.6, 0.8, 1.0)
+THIN, WHOLE = 0.2, 1.0  # the shares with which networks are trained
+PLANTED_SHARES, MAIN_SHARE = LEXICON_SHARES[:-1], 0.8
 
 
 class Row(NamedTuple):
@@ -145,9 +146,11 @@ EXPERIMENTS: dict[str, dict[str, Row]] = {
     # The slowest come first, so that the workers finish at about the same time.
     "same inputs": {
         **_UNTRAINED,
-        "fss-gcn": Row(variant("fss-gcn", plain=True, lookup=True)),
+        "fss-gcn": Row(variant("fss-gcn", plain=True)),
+        "fss-gcn with lookup": Row(variant("fss-gcn", plain=True, lookup=True), "fss-gcn"),
         "gcsa-sigmoid": Row(_PAPERS),
-        "tpc-gcn": Row(variant("tpc-gcn", plain=True, lookup=True)),
+        "tpc-gcn": Row(variant("tpc-gcn", plain=True)),
+        "tpc-gcn with lookup": Row(variant("tpc-gcn", plain=True, lookup=True), "tpc-gcn"),
         "linear": Row(METHODS["linear"]),
         THE_NETWORKS: Row(None),
     },

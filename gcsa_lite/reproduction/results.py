@@ -81,9 +81,7 @@ def _differences(measures: Measures, table: pd.DataFrame) -> Iterator[tuple[str,
         name = f"{first} minus {second}"
         if experiment in _ON_FOLDS:
             with suppress(KeyError):
-                leads = runs_minus(
-                    table, experiment, metric, first, second, [share] if share else protocol.LEXICON_SHARES
-                )
+                leads = runs_minus(table, experiment, metric, first, second, share)
                 yield experiment, name, share, metric, counting.fold_interval(leads)
             continue
         sides = ((experiment, first), ("benchmark" if experiment == "parsers" else experiment, second))
@@ -135,14 +133,18 @@ def interval(results: pd.DataFrame, experiment: str, metric: str, method: str, s
 
 
 def runs_minus(
-    results: pd.DataFrame, experiment: str, metric: str, first: str, second: str, shares: Sequence[float]
+    results: pd.DataFrame, experiment: str, metric: str, first: str, second: str, share: float | None
 ) -> pd.Series:
-    """The lead in each fold and seed, as a mean over any `shares`. Raises KeyError if the run lacks one."""
+    """The lead in each fold and seed. With no `share`, a method has its mean over those with which it was run.
+
+    Raises KeyError if the run lacks a method.
+    """
     rows = results[(results.experiment == experiment) & (results.metric == metric)].fillna({"fold": 0})
-    by_share = [rows[rows.lexicon_share == share] for share in shares] or [rows]
-    tables = [each.pivot_table("value", ["fold", "seed"], "method") for each in by_share]
-    leads = pd.concat([table[_members(first)].mean(axis=1, skipna=False) - table[second] for table in tables], axis=1)
-    return leads.dropna().mean(axis=1)
+    table = (rows[rows.lexicon_share == share] if share else rows).pivot_table("value", ["fold", "seed"], "method")
+    leads = (table[_members(first)].mean(axis=1, skipna=False) - table[second]).dropna()
+    if experiment in _ON_FOLDS and len(leads) < 2:
+        raise KeyError(first)
+    return leads
 
 
 def _members(method: str) -> list[str]:

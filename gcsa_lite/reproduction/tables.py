@@ -15,6 +15,7 @@ PUBLISHED_TEST_ACCURACY = {"dfa": "about 50"}
 PUBLISHED_MEANS = {"gcsa-paper": 68.8, "gcsa-sigmoid": 68.8, "tpc-gcn": 64.2, "fss-gcn": 62.9, "dfa": 48.2}
 PUBLISHED_ENTRIES = 4038
 _LIKE_WITH_LIKE = [protocol.UNTRAINED_RULE, "dfa", "linear", "tpc-gcn", "fss-gcn", "gcsa-sigmoid"]
+_WITH_LOOKUP = ["tpc-gcn with lookup", "fss-gcn with lookup"]
 
 
 def readable(table: pd.DataFrame) -> pd.DataFrame:
@@ -51,7 +52,7 @@ def share_table(results: pd.DataFrame) -> pd.DataFrame:
 
 def real_share_table(results: pd.DataFrame) -> pd.DataFrame:
     """Table 5 on labelled comments: F1 in per cent, by the share of the benchmark's lexicon that is kept."""
-    return _by_share(results, "same inputs", "f1").loc[_LIKE_WITH_LIKE[1:]]
+    return _by_share(results, "same inputs", "f1").filter(_LIKE_WITH_LIKE[1:] + _WITH_LOOKUP, axis=0)
 
 
 def _by_share(results: pd.DataFrame, experiment: str, metric: str) -> pd.DataFrame:
@@ -68,7 +69,7 @@ def shortcut_table(results: pd.DataFrame) -> pd.DataFrame:
 
 
 def same_inputs_table(results: pd.DataFrame) -> pd.DataFrame:
-    table = means(results, "same inputs", 1.0).loc[_LIKE_WITH_LIKE, list(METRICS)]
+    table = means(results, "same inputs", 1.0).filter(_LIKE_WITH_LIKE + _WITH_LOOKUP, axis=0)[list(METRICS)]
     return readable(table).round(3)
 
 

@@ -11,7 +11,7 @@ from nbconvert import SlidesExporter
 from gcsa_lite.classroom.execution import choose_notebooks, run_notebooks
 from gcsa_lite.course.charts import draw_spans, use_course_style
 from gcsa_lite.errors import GcsaError
-from gcsa_lite.reproduction.results import findings, means, read_results
+from gcsa_lite.reproduction import findings, means, read_results
 
 NOTEBOOKS = choose_notebooks([])
 
@@ -53,7 +53,7 @@ def test_the_whole_course_runs(gcsa, assert_no_drift, tmp_path):
 
     results = read_results(tmp_path / "results.csv")
     assert list(results) == ["experiment", "method", "lexicon_share", "seed", "metric", "value", "fold"]
-    assert findings(results).dropna().claim.nunique() == 6
+    assert findings(results).difference.notna().all()
     assert means(results, "new kinds").f1["cosine"] > means(results, "new kinds").f1["no attention"] + 0.2
     assert {"none", "chain", "parsed"} < set(means(results, "roles").index)
     assert not json.loads((tmp_path / "run.json").read_bytes())["resumed"]

@@ -15,15 +15,18 @@ import torch
 from torch import nn
 
 import gcsa_lite
-from gcsa_lite import GcsaError
+from gcsa_lite import Detector, GcsaError, evaluate
 from gcsa_lite.course.result_figures import draw_lines, draw_seeds
 from gcsa_lite.fingerprints import fingerprint
+from gcsa_lite.model import save_model
 from gcsa_lite.model.layers import RelationGCN
 from gcsa_lite.reproduction import compare, variant
 from gcsa_lite.reproduction.benchmark import run_benchmark
 from gcsa_lite.reproduction.results import means, save_results
 from gcsa_lite.reproduction.study import Study
 from gcsa_lite.resources import BUNDLED_DATA
+from gcsa_lite.text import Span
+from gcsa_lite.training import score
 
 CELL = """
 from torch import nn
@@ -276,3 +279,37 @@ def test_a_module_of_the_users_counts_and_one_that_pip_put_in_any_folder_is_a_li
             )
 
     assert len(set(keys("my_helpers"))) == 2 and len(set(keys("installed"))) == 1
+
+
+class OwnNetwork(nn.Module):
+    def __init__(self, size, relations):
+        super().__init__()
+        self.output = nn.Linear(size, 1)
+
+    def forward(self, batch, entries):
+        return self.output(batch.x).squeeze(1) + 4 * batch.hit
+
+
+def test_a_comparison_keeps_its_predictions_and_its_weights(sample, tiny_encoder, tmp_path):
+    methods = {"dfa": "dfa", "own": OwnNetwork, "rival": "tpc-gcn"}
+    options = {"seeds": [0, 1], "out": tmp_path, "epochs": 1, "encoder": tiny_encoder, "parser": "bundled"}
+    compare(methods, **options)
+    result, texts = compare(methods, **options), [document.text for document in sample.test]
+    for method, seed in (("dfa", 0), ("own", 0), ("own", 1), ("rival", 1)):
+        rows = result.predictions(method, seed)
+        found = [[Span(*place) for place in places] for places in rows.found]
+        [f1] = result.results.query("method == @method and seed == @seed and metric == 'f1'").value
+        assert list(rows.text) == texts and score(sample.test, found)["f1"] == pytest.approx(f1, abs=0.002)
+    assert result.predictions("dfa").missed.map(len).sum() > 20 < result.predictions("dfa").false_alarms.map(len).sum()
+
+    spans = result.detector("own").detect(texts)
+    assert [[(span.start, span.end) for span in each] for each in spans] == list(result.predictions("own").found)
+    assert evaluate(result.detector("own"), [{"text": text, "label": 1} for text in texts]).flagged == sum(
+        map(bool, spans)
+    )
+    save_model(result.model("rival"), tmp_path / "saved")
+    assert Detector.load(tmp_path / "saved", parser="bundled").judge(texts) == result.detector("rival").judge(texts)
+    assert (result.table.exact_f1 <= result.ceiling["exact_f1"]).all() and 0.8 < result.ceiling["f1"] < 1
+    for call, message in ((lambda: result.model("dfa"), "no weights"), (lambda: result.model("own", 7), "from 0, 1")):
+        with pytest.raises(GcsaError, match=message):
+            call()

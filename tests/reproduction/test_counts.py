@@ -1,16 +1,19 @@
 import numpy as np
+import pandas as pd
 import pytest
 
 from gcsa_lite.reproduction.counting import (
     counts_of,
-    fold_difference,
+    fold_interval,
     paired_difference,
     paired_ratio,
     span_counts,
+    split_interval,
     value,
 )
 from gcsa_lite.reproduction.protocol import LOOKUPS
-from gcsa_lite.training.metrics import score
+from gcsa_lite.text.spans import Document, Span
+from gcsa_lite.training.metrics import METRICS, score
 
 
 def right_or_wrong(outcomes):
@@ -20,7 +23,7 @@ def right_or_wrong(outcomes):
 def test_counts_add_up_to_the_scores(sample):
     found = LOOKUPS["lookup"](sample.lexicon, [document.text for document in sample.test])
     counts = span_counts(sample.test, found, sample.known_words)
-    assert {name: value(own) for name, own in counts.items()} == score(sample.test, found, sample.known_words)
+    assert {name: value(counts[name]) for name in METRICS} == score(sample.test, found, sample.known_words)
 
 
 def test_the_interval_of_a_paired_mean_is_the_normal_one():
@@ -49,16 +52,27 @@ def test_the_dfa_keeps_offsets_while_it_ignores_case():
     assert (match.start, match.end) == (2, 4)
 
 
-def right_on(count):
-    return counts_of([(text < count, 1) for text in range(1000)])
+def test_an_interval_over_folds_allows_for_their_shared_training_texts():
+    runs = pd.MultiIndex.from_product([range(3), range(3)], names=["fold", "seed"])
+    reach = 2.306 * 0.00866 * (1 / 9 + 1 / 2) ** 0.5  # Student's t for nine runs, their deviation, and the correction
+    assert fold_interval(pd.Series([0.04, 0.05, 0.06] * 3, runs)) == pytest.approx(
+        (0.05, 0.05 - reach, 0.05 + reach), abs=1e-4
+    )
 
 
-def test_an_interval_over_folds_allows_for_the_luck_of_texts_and_of_training():
-    theirs = [right_on(500)] * 4
-    steady = fold_difference([right_on(550)] * 4, theirs)
-    assert steady == pytest.approx((0.05, 0.05 - 0.0068, 0.05 + 0.0068), abs=0.001)  # 1.96 √(0.05 × 0.95 / 4000)
-    erratic = fold_difference([right_on(count) for count in (500, 600, 500, 600)], theirs)
-    assert erratic == pytest.approx((0.05, 0.05 - 0.0919, 0.05 + 0.0919), abs=0.001)  # 3.18 × 0.0577 / √4
+def test_an_interval_on_one_split_takes_the_greater_luck():
+    steady, erratic = pd.Series([0.05] * 3), pd.Series([0, 0.05, 0.1])
+    assert (
+        split_interval(steady, erratic)
+        == split_interval(erratic, steady)
+        == pytest.approx((0.05, -0.074, 0.174), abs=1e-3)
+    )
+    assert split_interval(steady[:1], erratic).low < 0
+
+
+def test_exact_f1_gives_nothing_for_a_span_that_is_nearly_right():
+    counts = span_counts([Document(0, "去大赌场下注", (Span(2, 4), Span(4, 6)))], [[Span(1, 4), Span(4, 6)]])
+    assert value(counts["exact_f1"]) == 0.5 and value(counts["f1"]) == 8 / 9
 
 
 def test_a_slow_round_falls_on_both_sides_of_a_ratio():

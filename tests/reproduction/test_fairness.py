@@ -6,12 +6,13 @@ import torch
 
 from gcsa_lite.model.graph import collate
 from gcsa_lite.model.networks import Method, variant
+from gcsa_lite.reproduction import runs
 from gcsa_lite.reproduction.benchmark import tree_growth
-from gcsa_lite.reproduction.counting import value
+from gcsa_lite.reproduction.counting import single, value
 from gcsa_lite.reproduction.decoys import corpora, cut_of, match_decoys
-from gcsa_lite.reproduction.like_with_like import CUE, make_folds, thinned_lexicon, with_cue
+from gcsa_lite.reproduction.like_with_like import CUE, _with_share, make_folds, thinned_lexicon, with_cue
 from gcsa_lite.reproduction.planting import accuracy, plant
-from gcsa_lite.reproduction.protocol import EXPERIMENTS, as_chain, oddly_cut_words
+from gcsa_lite.reproduction.protocol import EXPERIMENTS, LexiconGraphEncoder, as_chain, exact_lookup, oddly_cut_words
 from gcsa_lite.reproduction.runs import Run, count_workers, run_all
 from gcsa_lite.reproduction.study import Study
 from gcsa_lite.text.spans import Document, Span
@@ -35,11 +36,10 @@ def test_each_text_but_devs_is_tested_once_by_a_fold_that_never_met_it(sample):
         assert fold.lexicon == lexicon_from_labels(fold.train)
 
 
-def test_no_fold_has_an_entry_that_matches_the_speaker_tags(sample):
-    labelled = [Document(word, f"{word}极了", (Span(0, 2),)) for word in ("ex", "SE", "sb")]
-    train = [*labelled, *sample.train]
-    folds = make_folds(replace(sample, train=train, lexicon=lexicon_from_labels(train)), 4)
-    assert {entry.lower() for fold in folds for entry in fold.lexicon} & {"ex", "se", "sb"} == {"sb"}
+def test_no_match_inside_a_speakers_tag_counts():
+    texts = [Document(0, "Weibo_text:你好\nUser1:好"), Document(1, "User:我的ex")]
+    test = runs.Test(texts, lambda _, found: {"found": single(sum(map(len, found)))}, {"ex": None, "se": None})
+    assert [value(counts) for counts in test.of_search(exact_lookup).values()] == [1]
 
 
 def test_a_rewrite_or_a_twin_of_a_test_text_is_never_trained_on(sample):
@@ -62,15 +62,27 @@ def test_thinner_lexicons_lie_inside_fuller_ones(sample):
     assert all(a.items() < b.items() for a, b in combinations(thin, 2)) and thin[-1] == sample.lexicon
 
 
-def test_no_network_with_the_same_inputs_reads_lookups_hits(task):
+def test_only_the_rivals_with_lookup_read_its_hits_and_each_of_the_three_reads_the_lexicon(task):
     examples = make_examples(task.dataset, task.encoder, task.parser)
     batch, entries = collate(examples.train), examples.features.entry_vectors
     hitless = batch.clone()
     hitless.hit_features = torch.zeros_like(batch.hit_features)
-    assert batch.hits.any()
-    for method in (row.method for row in EXPERIMENTS["same inputs"].values() if isinstance(row.method, Method)):
-        network = method.new_network(examples.features).eval()
-        assert method.rule.name == "sigmoid" and network(batch, entries).equal(network(hitless, entries))
+    for name, row in EXPERIMENTS["same inputs"].items():
+        if isinstance(row.method, Method):
+            logits = (network := row.method.new_network(examples.features).eval())(batch, entries)
+            assert logits.equal(network(hitless, entries)) != name.endswith("with lookup")
+            assert logits.equal(network(batch, entries[:5])) != (name == "gcsa-sigmoid")
+
+
+def test_a_thin_lexicon_is_trained_with_as_well_as_tested_with(task):
+    thin, other = (_with_share(task, 0.2, order) for order in (0, 1))
+    assert thin.dataset.lexicon == thin.tests[0].lexicon != other.dataset.lexicon and len(thin.dataset.lexicon) == 11
+
+
+def test_in_the_lexicons_graph_entries_that_share_a_character_share_its_neighbours(tiny_encoder):
+    encoder = LexiconGraphEncoder(tiny_encoder, device="cpu")
+    alone, apart, joined = (encoder.entry_vectors(["赌场", *more])[0] for more in ([], ["红包"], ["市场"]))
+    assert alone.allclose(apart, atol=1e-5) and not alone.allclose(joined, atol=1e-3)
 
 
 def test_the_control_labels_the_cues_head_and_dependents():
@@ -103,10 +115,10 @@ def test_workers_give_what_one_process_gives_and_hand_back_their_errors(task, tm
     monkeypatch.setattr(torch, "get_num_threads", lambda: 2)
     if count_workers(task.encoder.device, task.parser) == 1:
         pytest.skip("workers need Linux")
-    runs = [Run("benchmark", "paper", variant("gcsa-sigmoid"), task, seed, rate=0.01) for seed in (0, 1, 2)]
+    seeds = [Run("benchmark", "paper", variant("gcsa-sigmoid"), task, seed, rate=0.01) for seed in (0, 1, 2)]
     alone, together = (
-        {key: value(counts) for key, counts in run_all(runs, tmp_path / str(n), n).items()} for n in (1, 2)
+        {key: value(counts) for key, counts in run_all(seeds, tmp_path / str(n), n).items()} for n in (1, 2)
     )
     assert together == pytest.approx(alone, abs=0.02, nan_ok=True)
     with pytest.raises(ValueError, match="become NaN"):
-        run_all([run._replace(rate=float("nan")) for run in runs], tmp_path / "failed", 2)
+        run_all([run._replace(rate=float("nan")) for run in seeds], tmp_path / "failed", 2)

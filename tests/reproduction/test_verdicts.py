@@ -1,117 +1,124 @@
 import json
 import runpy
 from dataclasses import replace
+from itertools import product
 from pathlib import Path
 from types import SimpleNamespace
 
+import pandas as pd
 import pytest
 
 from gcsa_lite.errors import GcsaError
 from gcsa_lite.reproduction.benchmark import COSTS
-from gcsa_lite.reproduction.claims import Contrast
-from gcsa_lite.reproduction.counting import Difference, Key, counts_of, measures, single
-from gcsa_lite.reproduction.protocol import LEXICON_SHARES
-from gcsa_lite.reproduction.results import (
+from gcsa_lite.reproduction.claims import (
     CONTRADICTED,
     INCONCLUSIVE,
+    PARTS,
+    SMALLER,
     SUPPORTED,
+    are_opposite,
     findings,
     judge,
-    means,
-    recorded_results,
-    save_results,
+    verdict_table,
+    verdicts_by_seed,
 )
-from gcsa_lite.reproduction.tables import verdict_table
+from gcsa_lite.reproduction.counting import Difference, Key, measures, single
+from gcsa_lite.reproduction.results import means, recorded_results, save_results, save_trials
 from gcsa_lite.resources import BUNDLED_DATA
 
 TOOLS = Path(__file__).parents[2] / "tools"
-# An invented world in which every claim of the paper is true.
+RIVALS = ("fss-gcn with lookup", "tpc-gcn with lookup")
+# An invented world in which every claim of the paper is true. A pair is F1 with a thin lexicon, and with the whole.
 WORLD = {
-    "same inputs": {"dfa": 0.5, "fss-gcn": 0.7, "tpc-gcn": 0.8, "gcsa-sigmoid": 0.9},
-    "paper ablations": {"gcsa-sigmoid": 0.9, "chain": 0.8, "static vectors": 0.8, "static vectors, chain": 0.7},
+    "same inputs": {"dfa": (0.2, 0.6), "linear": 0.6, "fss-gcn": 0.7, "tpc-gcn": 0.7, "gcsa-sigmoid": (0.9, 0.9)}
+    | dict.fromkeys(RIVALS, (0.7, 0.8)),
+    "paper ablations": {"gcsa-sigmoid": 0.9, "chain": 0.8, "loops alone": 0.8, "no attention": 0.8},
     "tree control": {"true tree": 0.9, "chain": 0.4},
-    "gambling": {"dfa": 0.5, "gcsa-sigmoid": 0.8},
-    "fraud": {"dfa": 0.5, "gcsa-sigmoid": 0.8},
     "tree": dict.fromkeys(COSTS, 100),
     "set-up": {"real_trees": True},
+    "roles": {"none": 0.2, "chain": 0.3, "parsed": 0.4},
+    "kinds": {"lookup": 0.1, "no attention": 0.2, "gcsa-sigmoid": 0.5},
+    "new kinds": {"no attention": 0.1, "gcsa-sigmoid": 0.2},
 }
 
 
-def results_of(folder, changes):
+def results_of(folder, changes, luck=lambda method, seed, fold: 0):
     world = {name: levels | changes.get(name, {}) for name, levels in WORLD.items() if changes.get(name, 1)}
     found = measures("set-up", "parser", {"real_trees": single(world.pop("set-up")["real_trees"])})
     for cost, growth in world.pop("tree").items():
-        for share, figure in ((0.01, 1), (1.0, growth)):
-            found |= measures("tree", "dfa", {cost: single(figure)}, share)
+        found |= measures("tree", "dfa", {cost: single(1)}, 0.01) | measures("tree", "dfa", {cost: single(growth)})
+    trials = [
+        {"experiment": name, "method": method, "seed": seed, "metric": metric, "value": level}
+        for name in ("roles", "kinds", "new kinds")
+        for method, level in world.pop(name, {}).items()
+        for seed, metric in product((0, 1, 2), ("f1", *(f"f1_on_fifth_{number}" for number in range(5))))
+    ]
+    save_trials(pd.DataFrame(trials), folder)
     for experiment, levels in world.items():
-        for method, level in levels.items():
-            counts = counts_of([(text < 100 * level, 1) for text in range(100)])
-            for share in LEXICON_SHARES:
-                for fold in (0, 1):
-                    found |= {
-                        Key(experiment, method, share, 0, name, fold): counts for name in ("f1", "unseen_accuracy")
-                    }
+        for (method, level), seed, fold, metric in product(levels.items(), *[(0, 1, 2)] * 2, ("f1", "unseen_accuracy")):
+            for share, figure in zip((0.2, 1.0), level, strict=True) if isinstance(level, tuple) else [(1.0, level)]:
+                found[Key(experiment, method, share, seed, metric, fold)] = single(figure + luck(method, seed, fold))
     return save_results(SimpleNamespace(measures=found, out_dir=folder))
 
 
 @pytest.mark.parametrize(
-    ("low", "high", "floor", "verdict"),
-    [
-        (0.1, 9, 0, SUPPORTED),
-        (0.1, 2, 0, SUPPORTED),
-        (0, 4.9, 0, CONTRADICTED),
-        (-9, -1, 0, CONTRADICTED),
-        (-1, 5.1, 0, INCONCLUSIVE),
-        (0.1, 2, 3, CONTRADICTED),
-        (2, 6, 3, INCONCLUSIVE),
-    ],
+    ("low", "high", "verdict"),
+    [(0.1, 9, SUPPORTED), (0.1, 2, SMALLER), (0, 4.9, CONTRADICTED), (-9, -1, CONTRADICTED), (-1, 5.1, INCONCLUSIVE)],
 )
-def test_the_rule_for_a_claimed_size_of_five(low, high, floor, verdict):
-    assert judge(Difference((low + high) / 2, low, high), 5, floor) == verdict
+def test_the_rule_for_a_claimed_size_of_five(low, high, verdict):
+    assert judge(Difference((low + high) / 2, low, high), 5) == verdict
 
 
-BOTH_TREES = {"C with BERT": INCONCLUSIVE, "C with static vectors": INCONCLUSIVE}
+def test_a_real_lead_supports_a_claim_that_gives_no_size():
+    assert judge(Difference(1, 0.1, 2), 5, is_claimed=False) == SUPPORTED
 
 
 @pytest.mark.parametrize(
     ("changes", "unsupported"),
     [
         ({}, {}),
-        ({"same inputs": {"tpc-gcn": 0.9}}, {"B GCSA over TPC-GCN": CONTRADICTED, "D GCSA over TPC-GCN": CONTRADICTED}),
-        ({"same inputs": {"fss-gcn": 0.85}}, {"D TPC-GCN over FSS-GCN": CONTRADICTED}),
-        ({"paper ablations": {"chain": 0.9}}, {"C with BERT": CONTRADICTED}),
-        ({"paper ablations": {"static vectors, chain": 0.79}}, {"C with static vectors": INCONCLUSIVE}),
-        ({"tree control": {"chain": 0.75}}, BOTH_TREES),
-        ({"tree control": None}, BOTH_TREES),
-        ({"set-up": {"real_trees": False}}, BOTH_TREES),
-        ({"fraud": {"gcsa-sigmoid": 0.5}}, {"E fraud": CONTRADICTED}),
-        ({"tree": {"scan_seconds": 3}}, {"F scan time": CONTRADICTED}),
+        ({"same inputs": {"dfa": (0.6, 0.8)}}, {"A": SMALLER}),
+        ({"same inputs": {"fss-gcn": 0.9}}, {"B": CONTRADICTED}),
+        ({"same inputs": {"fss-gcn": 0.88}}, {"B": SMALLER}),
+        ({"same inputs": {"tpc-gcn": 0.5}}, {"B": INCONCLUSIVE, "D": INCONCLUSIVE}),
+        ({"same inputs": {RIVALS[0]: (0.7, 0.7)}}, {"D": CONTRADICTED}),
+        ({"same inputs": {RIVALS[0]: (0.1, 0.2), RIVALS[1]: (0.85, 0.95)}}, {}),
+        ({"paper ablations": {"chain": 0.9}}, {"C": INCONCLUSIVE}),
+        ({"paper ablations": {"loops alone": 0.9}, "roles": {"chain": 0.4}}, {"C": CONTRADICTED}),
+        ({"tree control": {"chain": 0.75}}, {"C": INCONCLUSIVE}),
+        ({"tree control": None}, {"C": INCONCLUSIVE}),
+        ({"set-up": {"real_trees": False}}, {"C": INCONCLUSIVE}),
+        ({"roles": None}, {"C": INCONCLUSIVE}),
+        ({"paper ablations": {"no attention": 0.95}}, {"E": INCONCLUSIVE}),
+        ({"paper ablations": {"no attention": 0.95}, "new kinds": {"no attention": 0.2}}, {"E": CONTRADICTED}),
+        ({"tree": {"scan_seconds": 3}}, {"F": SMALLER}),
     ],
     ids=str,
 )
 def test_each_verdict_follows_its_own_evidence(tmp_path, changes, unsupported):
-    parts = findings(results_of(tmp_path, changes)).itertuples()
-    assert {f"{p.claim} {p.part}": p.verdict for p in parts if p.verdict != SUPPORTED} == unsupported
+    verdicts = verdict_table(results_of(tmp_path, changes)).verdict
+    assert len(verdicts) == 6 and verdicts[verdicts != SUPPORTED].to_dict() == unsupported
 
 
-def test_a_small_lead_over_the_dfa_is_not_far_more(tmp_path):
-    assert verdict_table(results_of(tmp_path, {"same inputs": {"dfa": 0.74}})).verdict["A"] == CONTRADICTED
+def test_a_verdict_that_turns_on_the_seed_is_seen(tmp_path):
+    results = results_of(tmp_path, {}, lambda method, seed, fold: 0.3 * (method == "fss-gcn" and seed == 2))
+    assert list(verdicts_by_seed(results).loc["B"]) == [INCONCLUSIVE, SUPPORTED, SUPPORTED, CONTRADICTED]
 
 
-def test_a_claim_whose_parts_differ_names_them_and_the_check_notices(tmp_path):
-    results = results_of(tmp_path, {"tree": {"megabytes": 2}})
-    assert verdict_table(results).verdict["F"] == "contradicted (storage); supported (build time, scan time)"
-    changes = runpy.run_path(str(TOOLS / "check_verdicts.py"))["changes"]
-    assert any(line.startswith("F, storage: was supported") for line in changes(results))
-    assert changes(recorded_results()) == []
+def test_the_weekly_check_fails_only_on_an_opposite(tmp_path, monkeypatch):
+    passes = runpy.run_path(str(TOOLS / "check_verdicts.py"))["passes"]
+    monkeypatch.setitem(passes.__globals__, "recorded_results", lambda: results_of(tmp_path, {}))
+    assert [passes(results_of(tmp_path, {"same inputs": {"fss-gcn": f1}})) for f1 in (0.7, 0.88, 0.9)] == [1, 1, 0]
 
 
-def test_the_committed_run_is_one_unbroken_run_whose_guards_held():
+def test_the_committed_run_has_all_the_evidence_and_its_guards_held():
     record, results = json.loads((BUNDLED_DATA / "results" / "cpu.json").read_bytes()), recorded_results()
     assert record["profile"] == "cpu" and not record["resumed"] and not record["uncommitted_changes"]
-    assert findings(results).difference.notna().all()
+    assert not findings(results).why.str.contains("not tested").any()
     assert means(results, "planted").accuracy["untrained rule"] <= 0.55
-    assert means(results, "tree control").f1["true tree"] - means(results, "tree control").f1["chain"] >= 0.2
+    by_seed = verdicts_by_seed(results)
+    assert by_seed.shape == (6, 4)
+    assert not any(are_opposite(*pair) for row in by_seed.to_numpy() for pair in product(row, row))
 
 
 def test_the_tables_in_the_docs_are_made_from_the_committed_results():
@@ -121,10 +128,7 @@ def test_the_tables_in_the_docs_are_made_from_the_committed_results():
     assert [tool["with_tables"](page, results) for page in pages] == pages, "run tools/write_tables.py"
 
 
-@pytest.mark.parametrize(
-    "slip", [{"experiment": "same input"}, {"first": "gcsa-paper"}, {"second": "DFA"}, {"metric": "F1"}, {"share": 0.5}]
-)
+@pytest.mark.parametrize("slip", [{"experiment": "same input"}, {"first": "gcsa-paper"}, {"second": "DFA"}])
 def test_a_slip_in_a_comparison_is_an_error_and_not_a_verdict(slip):
-    right = Contrast("same inputs", "gcsa-sigmoid", "dfa")
     with pytest.raises(GcsaError, match="no experiment measures"):
-        replace(right, **slip)
+        replace(PARTS[0], **slip)
