@@ -16,8 +16,9 @@ from gcsa_lite.course.charts import use_course_style
 from gcsa_lite.course.result_figures import draw_findings, draw_steps
 from gcsa_lite.moderation.comments import recorded_topic_results
 from gcsa_lite.reproduction import tables
-from gcsa_lite.reproduction.claims import CLAIMS
-from gcsa_lite.reproduction.results import CONTRADICTED, INCONCLUSIVE, SUPPORTED, findings, means, recorded_results
+from gcsa_lite.reproduction.claims import CLAIMS, CONTRADICTED, INCONCLUSIVE, SMALLER, SUPPORTED, findings, in_words
+from gcsa_lite.reproduction.counting import Difference
+from gcsa_lite.reproduction.results import means, recorded_results
 from gcsa_lite.resources import BUNDLED_DATA
 
 ROOT = Path(__file__).resolve().parents[1]
@@ -39,21 +40,30 @@ CHINESE = {
     "clean false alarms": "无害文本误报率",
     "claim": "主张",
     SUPPORTED: "成立",
+    SMALLER: "小于所称",
     CONTRADICTED: "被否定",
     INCONCLUSIVE: "尚无定论",
     CLAIMS["A"]: "神经网络模型的得分远高于 DFA",
     CLAIMS["B"]: "GCSA 优于 FSS-GCN 和 TPC-GCN",
-    CLAIMS["C"]: "原因可能在于依存句法树",
-    CLAIMS["D"]: "在各种词库规模下，排名依次为 GCSA、TPC-GCN、FSS-GCN、DFA",
-    CLAIMS["E"]: "GCSA 能发现词库以外的词",
+    CLAIMS["C"]: "依存句法树可能是原因之一",
+    CLAIMS["D"]: "词库不完整时，GCSA 更稳健",
+    CLAIMS["E"]: "GCSA 能凭与词条的相似性发现词库以外的词",
     CLAIMS["F"]: "词库越大，敏感词树越大、越慢",
-    "of the lexicon": "的词库",
-    " over ": " 优于 ",
-    "with BERT": "使用 BERT 时",
-    "with static vectors": "使用静态向量时",
-    "abuse": "辱骂",
-    "gambling": "赌博",
-    "fraud": "诈骗",
+    "the paper": "论文",
+    "ours, with its 95% interval": "我们的结果及 95% 区间",
+    "verdict": "结论",
+    "no figure": "未给出",
+    "the networks over the DFA": "神经网络领先 DFA",
+    "GCSA over FSS-GCN": "GCSA 领先 FSS-GCN",
+    "GCSA over TPC-GCN": "GCSA 领先 TPC-GCN",
+    "abuse: tree over chain": "辱骂词：依存树领先链式结构",
+    "roles: tree over chain": "语义角色：依存树领先链式结构",
+    "F1 kept, over FSS-GCN": "保住的 F1 领先 FSS-GCN",
+    "F1 kept, over the DFA": "保住的 F1 领先 DFA",
+    "abuse: GCSA over the DFA": "辱骂词：GCSA 领先 DFA",
+    "abuse: attention over none": "辱骂词：注意力的增益",
+    "kinds: attention over none": "名称类别：注意力的增益",
+    " to ": " 至 ",
     "storage": "存储",
     "build time": "构建时间",
     "scan time": "扫描时间",
@@ -71,11 +81,30 @@ def topic_table(givens: list[str], topics: list[str]) -> pd.DataFrame:
     return f1.loc[rows].reset_index("method").rename_axis(columns=None)
 
 
+def evidence_table(results: pd.DataFrame) -> pd.DataFrame:
+    parts = findings(results).set_index("claim")
+    leads = [in_words(Difference(part.difference, part.low, part.high), part.ratio) for part in parts.itertuples()]
+    return pd.DataFrame({"evidence": parts.part, "ours, with its 95% interval": leads, "it says": parts.verdict})
+
+
 def claim_table(results: pd.DataFrame) -> pd.DataFrame:
-    """Each part stands in the column of its verdict."""
-    parts = findings(results).groupby(["claim", "verdict"]).part.agg(", ".join).unstack()
-    parts = parts.reindex(columns=[SUPPORTED, CONTRADICTED, INCONCLUSIVE]).rename_axis(index=None).fillna("")
-    return pd.concat([pd.Series(CLAIMS, name="claim"), parts.replace(" of the lexicon(?=, )", "", regex=True)], axis=1)
+    """The README has room for only a claim's main evidence."""
+    evidence, verdicts = evidence_table(results), tables.verdict_table(results)
+    shown = evidence[~evidence.evidence.str.contains("no arcs|kept, over TPC|over lookup|new kinds|build")]
+    ours = (shown.evidence + " " + shown.iloc[:, 1]).groupby("claim").agg("; ".join)
+    papers = pd.Series({"A": "+17.1", "B": "+5.9; +4.6"}).reindex(ours.index, fill_value="no figure")
+    columns = {"claim": verdicts.claim, "the paper": papers, evidence.columns[1]: ours, "verdict": verdicts.verdict}
+    return pd.DataFrame(columns).rename_axis(None)
+
+
+def headline_table(results: pd.DataFrame) -> pd.DataFrame:
+    """A method that has several seeds shows their range too."""
+
+    def cell(values: pd.Series) -> str:
+        return f"{values.mean():.2f}" + (f" ({values.min():.2f} to {values.max():.2f})" if len(values) > 1 else "")
+
+    table = results[results.experiment == "benchmark"].pivot_table("value", "method", "metric", cell)
+    return tables.readable(table.loc[HEADLINE_METHODS, ["f1", "unseen_recall", "clean_false_alarms"]])
 
 
 def trial_table(results: pd.DataFrame, **columns: tuple[str, str]) -> pd.DataFrame:
@@ -90,14 +119,15 @@ def run_table() -> pd.DataFrame:
         "time": f"{record['seconds'] / 60:.0f} min",
         "memory": f"{record['peak_memory_gb']:.1f} GB",
     }
-    return pd.DataFrame(row, index=pd.Index(["`gcsa run 08 --profile cpu`"], name="the recorded run"))
+    return pd.DataFrame(row, index=pd.Index(["`gcsa run 13 08 --profile cpu`"], name="the recorded run"))
 
 
 # Each table, and the decimals that it shows.
 TABLES: dict[str, tuple[Callable[[pd.DataFrame], pd.DataFrame], int]] = {
-    "headline": (lambda results: tables.benchmark_table(results).loc[HEADLINE_METHODS].iloc[:, 2:], 3),
+    "headline": (headline_table, 0),
     "claims": (claim_table, 0),
-    "verdicts": (lambda results: findings(results).set_index("claim")[["verdict", "why"]], 0),
+    "evidence": (evidence_table, 0),
+    "by_seed": (tables.verdicts_by_seed, 0),
     "run": (lambda _: run_table(), 0),
     "same_inputs": (tables.same_inputs_table, 3),
     "real_shares": (tables.real_share_table, 1),
@@ -105,15 +135,9 @@ TABLES: dict[str, tuple[Callable[[pd.DataFrame], pd.DataFrame], int]] = {
     "paper_ablations": (tables.paper_ablation_table, 3),
     "unlisted": (tables.unlisted_table, 1),
     "growth": (tables.growth_table, 3),
-    "shortcuts": (tables.shortcut_table, 1),
-    "data": (tables.data_table, 0),
-    "pool": (tables.pool_table, 0),
-    "accuracy": (tables.accuracy_table, 1),
-    "shares": (tables.share_table, 1),
     "roles": (lambda results: trial_table(results, F1=("roles", "f1"), far=("roles", "far_f1")), 2),
     "kinds": (lambda results: trial_table(results, trained=("kinds", "f1"), new=("new kinds", "f1")), 2),
     "benchmark": (tables.benchmark_table, 3),
-    "ablations": (tables.ablation_table, 3),
     "parsers": (tables.parser_table, 3),
     "disguises": (tables.disguise_table, 2),
     "cold": (tables.cold_table, 3),
