@@ -12,7 +12,7 @@ from torch_geometric.utils import scatter
 
 from gcsa_lite.errors import GcsaError, first_line
 from gcsa_lite.model import pretrained
-from gcsa_lite.model.pretrained import cached_vectors, choose_device
+from gcsa_lite.model.pretrained import Window, cached_vectors, choose_device
 from gcsa_lite.progress import batches_of, progress
 from gcsa_lite.resources import DEFAULT_ENCODER, cache_dir
 from gcsa_lite.text.spans import Span
@@ -21,8 +21,6 @@ from gcsa_lite.text.words import fold, lines
 _BATCH_TOKENS = {"cpu": 1024, "cuda": 16384, "mps": 4096}
 _BATCH_ENTRIES = 1024
 _STREAM_CHARACTERS = 1 << 15
-
-Window = tuple[int, ...]  # token ids
 
 
 @dataclass(frozen=True)

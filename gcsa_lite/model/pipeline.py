@@ -18,7 +18,7 @@ from gcsa_lite.text.spans import Detection, Found, Judgement, Span, outside
 from gcsa_lite.text.trees import Parse
 
 # Token vectors take 3 kB each, so only about this many are held at a time.
-BATCH_CHARACTERS = 8192
+_BATCH_CHARACTERS = 8192
 _BATCH_GRAPHS = 16
 
 
@@ -45,7 +45,7 @@ class Model:
     def judge(self, texts: Sequence[str], allowed: Found = (), cache: bool = False) -> list[Judgement]:
         """What users search is theirs, so its vectors are left on disk only with `cache`."""
         passages, judged = self.features.passages(texts, allowed), list[Judgement]()
-        batches = list(batches_of(passages.distinct, lambda passage: len(passage.text), BATCH_CHARACTERS))
+        batches = list(batches_of(passages.distinct, lambda passage: len(passage.text), _BATCH_CHARACTERS))
         for batch in progress(batches, "reading"):
             judged += self.judge_passages(batch, cache)
         return passages.judgements(judged)

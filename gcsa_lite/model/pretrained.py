@@ -4,10 +4,10 @@ import hashlib
 import os
 import re
 import zlib
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Iterable
 from contextlib import suppress
 from pathlib import Path
-from typing import Any, TypeVar
+from typing import Any
 
 import huggingface_hub
 import torch
@@ -29,8 +29,8 @@ from gcsa_lite.resources import (
     sha256,
 )
 
-# The token ids of a window, or the bytes of a text. With the encoder, they are all that vectors depend on.
-CacheKey = TypeVar("CacheKey", bound=Sequence[int])
+# The token ids of a window. With the encoder, they are all that vectors depend on.
+Window = tuple[int, ...]
 
 # PyTorch's CPU library keeps a kernel for each tensor shape that it meets, and nearly every batch has a new one.
 # At the default of 1,024 kernels, that costs gigabytes over a training run. Both are read at first use.
@@ -109,8 +109,8 @@ def fingerprints(model: Any) -> tuple[str, str]:
 
 
 def cached_vectors(
-    folder: Path, keys: Iterable[CacheKey], compute: Callable[[list[CacheKey]], Iterable[tuple[CacheKey, Tensor]]]
-) -> dict[CacheKey, Tensor]:
+    folder: Path, keys: Iterable[Window], compute: Callable[[list[Window]], Iterable[tuple[Window, Tensor]]]
+) -> dict[Window, Tensor]:
     """`compute` is given the keys whose files are missing or damaged. Each file ends with a checksum."""
     paths, vectors = {key: folder / f"{sha256(str(list(key)))[:32]}.vectors" for key in keys}, {}
     for key, path in paths.items():
@@ -127,5 +127,5 @@ def cached_vectors(
     return vectors
 
 
-def _checksum(key: CacheKey, data: bytes) -> bytes:
+def _checksum(key: Window, data: bytes) -> bytes:
     return zlib.crc32(data, zlib.crc32(str(list(key)).encode())).to_bytes(4)

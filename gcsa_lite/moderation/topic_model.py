@@ -100,19 +100,19 @@ class TopicModel:
 
         [parse] = load_parser("chain").parse([text])
         added = cutting_no_word(added, parse)
-        shown = self._telling_words(parse, evidence, hits, allowed) if by_evidence >= self.threshold else set()
+        shown = self._telling(parse, evidence, characters(hits), allowed) if by_evidence >= self.threshold else set()
         required = hits if by_evidence < self.threshold <= score else added
         spans = decode(parse, [score if w in shown else -1.0 for w in parse.words], self.threshold, allowed, required)
         score = 1.0 if added else score
         spans = [replace(span, score=min(span.score, score)) for span in spans]
         return Judgement([detection(span, text, hits, self.lexicon, similar or by_spelling) for span in spans], score)
 
-    def _telling_words(self, parse: Parse, evidence: list[float], hits: Sequence[Span], allowed: tuple) -> set[Span]:
-        """The entries, and then the words with the most evidence."""
+    def _telling(self, parse: Parse, evidence: list[float], in_entries: set[int], allowed: tuple) -> set[Span]:
+        """The words of the entries, and then those with the most evidence."""
         words = [word for word in outside(parse.words, allowed) if any(map(str.isalnum, word.of(parse.text)))]
         words = [word for word in words if fold(word.of(parse.text)) not in self.config.stop_words] or words
         of_word = {word: max(0, sum(evidence[word.start : word.end])) for word in words}
-        shown = {word for word in outside(parse.words, allowed) if characters(hits) & characters([word])}
+        shown = {word for word in outside(parse.words, allowed) if in_entries & characters([word])}
         wanted, room = _EVIDENCE_SHOWN * sum(of_word.values()), _MOST_COVERED * len(parse.text)
         for word in sorted(of_word.keys() - shown, key=lambda word: (-of_word[word], word.start)):
             has_enough = sum(of_word.get(other, 0) for other in shown) >= wanted
