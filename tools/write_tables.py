@@ -70,7 +70,7 @@ CHINESE = {
 }
 
 TOPICS = ["sms-gambling", "sms-invoices", "complaints", "gambling", "fraud"]
-LABELS = [f"200 labels, {name}" for name in ("picked", "top", "first")]
+LABELS = "200 labels, picked"
 
 
 def topic_table(givens: list[str], topics: list[str]) -> pd.DataFrame:
@@ -141,8 +141,8 @@ TABLES: dict[str, tuple[Callable[[pd.DataFrame], pd.DataFrame], int]] = {
     "parsers": (tables.parser_table, 3),
     "disguises": (tables.disguise_table, 2),
     "cold": (tables.cold_table, 3),
-    "topics": (lambda _: topic_table(["the list", *LABELS, "a rare topic"], TOPICS), 2),
-    "one_site": (lambda _: topic_table(["the list", LABELS[0]], TOPICS[:3]), 2),
+    "topics": (lambda _: topic_table(["the list", LABELS, "a rare topic"], TOPICS), 2),
+    "one_site": (lambda _: topic_table(["the list", LABELS], TOPICS[:3]), 2),
     "everyday": (lambda results: tables.readable(means(results, "everyday")), 3),
     "news": (lambda results: tables.readable(means(results, "news")), 3),
     "edited": (lambda results: tables.readable(means(results, "edited")[["unseen_recall", "clean_false_alarms"]]), 3),
@@ -154,8 +154,8 @@ def markdown(table: pd.DataFrame, decimals: int) -> str:
         return "" if pd.isna(value) else f"{value:z.{decimals}f}" if isinstance(value, float) else str(value)
 
     header = [table.index.name or "", *table.columns]
-    rows = [header, ["---"] * len(header), *(map(cell, row) for row in table.itertuples())]
-    return "".join(f"| {' | '.join(row)} |\n" for row in rows)
+    first, *rest = (f"| {' | '.join(map(cell, row))} |\n" for row in (header, *table.itertuples()))
+    return first + "|---" * len(header) + "|\n" + "".join(rest)
 
 
 def with_tables(page: str, results: pd.DataFrame) -> str:
