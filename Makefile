@@ -12,13 +12,16 @@ endif
 
 .PHONY: run lab env ddparser test test-ddparser test-colab test-full lint bench notebooks reproduce results data
 
+# As in `make lab LANGUAGE=zh`. The environment's LANGUAGE is gettext's own, and may hold anything.
+EDITION = $(if $(filter command line,$(origin LANGUAGE)),--language $(LANGUAGE))
+
 run: env
-	$(PYTHON) -m gcsa_lite run
+	$(PYTHON) -m gcsa_lite run $(EDITION)
 
 # nbgrader's Validate button would pass a blank notebook, since the visible checks never raise.
 lab: env
 	$(PYTHON) -m jupyterlab.labextensions disable @jupyter/nbgrader:validate-assignment
-	$(PYTHON) -m gcsa_lite lab
+	$(PYTHON) -m gcsa_lite lab $(EDITION)
 
 # Files are handed out in order, so that the longest test, the whole course, starts at once.
 test: env
@@ -51,6 +54,9 @@ $(MODEL)/weights.safetensors: | env
 notebooks: run
 	$(PYTHON) tools/keep_outputs.py runs/sample
 	cp runs/sample/results.csv data/results/sample.csv
+	$(PYTHON) tools/translate.py
+	$(PYTHON) -m gcsa_lite run --language zh
+	$(PYTHON) tools/keep_outputs.py runs/sample
 
 # Runs the whole reproduction, and fails if a verdict has turned into its opposite.
 reproduce: env

@@ -5,12 +5,16 @@ import json
 import os
 import secrets
 import shutil
+import time
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
+from functools import cache, partial
 from pathlib import Path
+from threading import Thread
 from typing import Any
 
 from gcsa_lite.errors import GcsaError, explained, first_line
+from gcsa_lite.language import ENGLISH, tr
 from gcsa_lite.progress import Bar, progress
 
 _PACKAGE = Path(__file__).resolve().parent
@@ -25,13 +29,16 @@ DEFAULT_ENCODER = "google-bert/bert-base-chinese"
 MANIFEST = BUNDLED_DATA / "manifest.json"
 ENCODER = "encoder"
 _HUGGING_FACE = "https://huggingface.co"
+_SECONDS_TO_CONNECT = 6
+_ADVICE = "run the command again to resume, set GCSA_DATA_DIR to a fetched copy, or HF_ENDPOINT to a mirror"
 
 
-def template(name: str) -> Any:
-    """A Jinja template from templates/. In an HTML page, every value is escaped."""
+def template(name: str, language: str = ENGLISH) -> Any:
+    """A Jinja template from templates/, in which `tr` translates. In an HTML page, every value is escaped."""
     from jinja2 import Environment, FileSystemLoader, select_autoescape
 
-    return Environment(loader=FileSystemLoader(TEMPLATES), autoescape=select_autoescape()).get_template(name)
+    templates = Environment(loader=FileSystemLoader(TEMPLATES), autoescape=select_autoescape())
+    return templates.get_template(name, globals={"tr": partial(tr, language=language), "language": language})
 
 
 def sha256(content: str | bytes) -> str:
@@ -98,7 +105,7 @@ def fetch(name: str) -> Path:
     if name not in sources:
         raise GcsaError(f"there is no data set called {name!r}; choose from {', '.join(sources)}")
     source, folder = sources[name], data_dir() / name
-    url = source["url"].replace(_HUGGING_FACE, (os.environ.get("HF_ENDPOINT") or _HUGGING_FACE).rstrip("/"))
+    url = source["url"].replace(_HUGGING_FACE, hugging_face())
     files = files_of(source)
     for file in progress(files, f"fetching {name}"):
         # A file that is already there may be the user's own, so it is never overwritten.
@@ -109,6 +116,10 @@ def fetch(name: str) -> Path:
     if "series" in source:
         _verify((folder / file for file in files), source["series"]["sha256"], folder)
     return folder
+
+
+def hugging_face() -> str:
+    return (os.environ.get("HF_ENDPOINT") or _HUGGING_FACE).rstrip("/")
 
 
 def files_of(source: dict[str, Any]) -> dict[str, str | None]:
@@ -132,6 +143,31 @@ def proxy_fault() -> str:
     return ""
 
 
+def connection_fault(url: str) -> str:
+    """Why its server cannot be reached, if so. A downloader would try for minutes behind a firewall that is silent."""
+    return proxy_fault() or _knock("/".join(url.split("/")[:3]), half_minute=int(time.monotonic() // 30))
+
+
+@cache
+def _knock(server: str, half_minute: int) -> str:
+    import httpx
+    from socksio import SOCKSError
+
+    faults = [f"no answer in {_SECONDS_TO_CONNECT} seconds"]
+
+    def knock() -> None:
+        try:
+            httpx.head(server, timeout=_SECONDS_TO_CONNECT)
+            faults.clear()
+        except (httpx.HTTPError, httpx.InvalidURL, SOCKSError) as error:
+            faults[0] = first_line(error)
+
+    # A time-out of httpx's own would count afresh for each of the server's addresses.
+    (thread := Thread(target=knock, daemon=True)).start()
+    thread.join(_SECONDS_TO_CONNECT)
+    return f"the connection failed ({faults[0]}); {_ADVICE}" if faults else ""
+
+
 def download(url: str, path: Path, expected: str | None) -> None:
     """Hugging Face's downloader serves any URL. It resumes, retries, and waits when a server asks it to."""
     import httpx
@@ -140,7 +176,7 @@ def download(url: str, path: Path, expected: str | None) -> None:
     from huggingface_hub.utils import http_backoff
     from socksio import SOCKSError
 
-    if fault := proxy_fault():
+    if fault := connection_fault(url):
         raise GcsaError(f"cannot download {url}: {fault}")
     logging.set_verbosity_error()
     part = path.with_name(f"{path.name}.part")
@@ -165,8 +201,7 @@ def download(url: str, path: Path, expected: str | None) -> None:
             if response.status_code == 416 or not part.stat().st_size:  # 416: it has no bytes beyond ours
                 part.unlink()
             raise GcsaError(f"cannot download {url}: the server answered {response.status_code}") from error
-        advice = "run the command again to resume, set GCSA_DATA_DIR to a fetched copy, or HF_ENDPOINT to a mirror"
-        raise GcsaError(f"cannot download {url}: the connection failed ({first_line(error)}); {advice}") from error
+        raise GcsaError(f"cannot download {url}: the connection failed ({first_line(error)}); {_ADVICE}") from error
     if expected and sha256_of([part]) != expected:
         part.unlink()
         raise GcsaError(f"the download of {url} has the wrong SHA-256 hash, so it was discarded")

@@ -1,4 +1,4 @@
-"""Copy a run's executed notebooks over notebooks/, less what belongs to that one run, and tag their slides.
+"""Copy a run's executed notebooks over the stored ones, less what belongs to that one run, and tag their slides.
 
 Usage: python tools/keep_outputs.py runs/sample
 """
@@ -8,7 +8,8 @@ from pathlib import Path
 
 import nbformat
 
-from gcsa_lite.classroom.notebooks import remove_widgets, tags_of
+from gcsa_lite.classroom.notebooks import edition_in, remove_widgets, tags_of
+from gcsa_lite.language import language_of
 from gcsa_lite.resources import NOTEBOOKS
 
 
@@ -19,8 +20,8 @@ def tag_slides(notebook: nbformat.NotebookNode) -> None:
         is_short_code = cell.cell_type == "code" and not cell.outputs and cell.source.count("\n") < 10
         kind = "-" if follows_text and is_short_code else "subslide"
         if cell.cell_type == "markdown" and cell.source.startswith("#"):
-            is_shown, kind = not cell.source.startswith("## Appendix") and is_shown, "slide"
-        is_set_up = cell.cell_type == "code" and "use_course_style()" in cell.source
+            is_shown, kind = not cell.source.startswith(("## Appendix", "## 附录")) and is_shown, "slide"
+        is_set_up = cell.cell_type == "code" and "use_course_style(" in cell.source
         is_left_out = is_set_up or "nbgrader" in cell.metadata or {"parameters", "next-link"} & {*tags_of(cell)}
         if is_left_out or not is_shown:
             kind = "skip"
@@ -35,7 +36,7 @@ def keep_outputs(executed: Path) -> None:
     notebook.metadata = {key: notebook.metadata[key] for key in ("kernelspec", "language_info")}
     notebook.cells = [cell for cell in notebook.cells if "injected-parameters" not in cell.metadata.tags]
     for cell in notebook.cells:
-        cell.metadata = {key: cell.metadata[key] for key in ("nbgrader", "tags") if cell.metadata.get(key)}
+        cell.metadata = {key: cell.metadata[key] for key in ("lang", "nbgrader", "tags") if cell.metadata.get(key)}
     for count, cell in enumerate((cell for cell in notebook.cells if cell.cell_type == "code"), start=1):
         cell.execution_count = count
         cell.outputs = [output for output in cell.outputs if output.get("name") != "stderr"]
@@ -43,7 +44,7 @@ def keep_outputs(executed: Path) -> None:
             if "execution_count" in output:
                 output.execution_count = count
     tag_slides(notebook)
-    nbformat.write(notebook, NOTEBOOKS / executed.name)
+    nbformat.write(notebook, edition_in(language_of(notebook), NOTEBOOKS) / executed.name)
 
 
 if __name__ == "__main__":

@@ -14,19 +14,9 @@ from tempfile import TemporaryDirectory
 
 # What the notebooks and `gcsa detect` need beyond torch, transformers and Jupyter. pyproject.toml has their versions.
 NEEDED = {
-    *("accelerate", "ahocorasick-rs", "charset-normalizer", "confusable-homoglyphs", "conllu", "ijson", "jieba"),
-    *(
-        "noto-cjk-sans-otc",
-        "opencc",
-        "openpyxl",
-        "platformdirs",
-        "psutil",
-        "pydantic",
-        "pypinyin",
-        "snowballstemmer",
-        "socksio",
-    ),
-    *("spacy", "torch-geometric", "typer"),
+    *("accelerate", "ahocorasick-rs", "babel", "charset-normalizer", "confusable-homoglyphs", "conllu", "ijson"),
+    *("jieba", "noto-cjk-sans-otc", "opencc", "openpyxl", "platformdirs", "psutil", "pydantic", "pypinyin"),
+    *("snowballstemmer", "socksio", "spacy", "torch-geometric", "typer"),
 }
 PARSER = "zh_core_web_sm"
 PARSER_WHEEL = (
@@ -49,7 +39,7 @@ def main() -> None:
     missing = [line for line in requires("gcsa-lite") or [] if re.split(r"[^\w-]", line)[0] in absent]
     if missing and not _add(*missing):
         sys.exit(f"Cannot add {', '.join(missing)} without changing a package of this runtime.")
-    if not find_spec(PARSER) and not _add(os.environ.get("GCSA_SPACY_MODEL") or PARSER_WHEEL):
+    if not find_spec(PARSER) and not _add(os.environ.get("GCSA_SPACY_MODEL") or PARSER_WHEEL, "--retries=0"):
         print("The parser could not be fetched. The course still runs, on stored trees for its sample.")
     print("Ready.")
 

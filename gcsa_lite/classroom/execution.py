@@ -20,9 +20,11 @@ import psutil
 from nbclient.exceptions import DeadKernelError
 
 from gcsa_lite import __version__
-from gcsa_lite.classroom.handout import NUMBERED, write_site
 from gcsa_lite.classroom.kernels import ThisPython, with_threads
+from gcsa_lite.classroom.notebooks import edition_in
+from gcsa_lite.classroom.site import NUMBERED, write_site
 from gcsa_lite.errors import GcsaError, log
+from gcsa_lite.language import ENGLISH
 from gcsa_lite.outputs import make_room, remember, write_output
 from gcsa_lite.progress import MemoryWatcher
 from gcsa_lite.resources import NOTEBOOKS, cache_dir
@@ -35,15 +37,17 @@ _PACKAGES = ("torch", "torch-geometric", "transformers", "jieba", "numpy", "scip
 _SECONDS_BETWEEN_SAMPLES = 2
 
 
-def choose_notebooks(numbers: Sequence[str]) -> list[Path]:
-    notebooks = {path.name[:2]: path for path in sorted(NOTEBOOKS.glob(f"{NUMBERED}.ipynb"))}
+def choose_notebooks(numbers: Sequence[str], language: str = ENGLISH) -> list[Path]:
+    notebooks = {path.name[:2]: path for path in sorted(edition_in(language, NOTEBOOKS).glob(f"{NUMBERED}.ipynb"))}
     for number in numbers:
         if number.zfill(2) not in notebooks:
             raise GcsaError(f"there is no notebook {number}; choose from {' '.join(notebooks)}")
     return [notebooks[number.zfill(2)] for number in numbers or notebooks]
 
 
-def run_notebooks(notebooks: Sequence[Path], out: Path, parameters: Mapping[str, str], jobs: int = 1) -> None:
+def run_notebooks(
+    notebooks: Sequence[Path], out: Path, parameters: Mapping[str, str], jobs: int = 1, language: str = ENGLISH
+) -> None:
     """After a failure, no more are started. Each notebook is given those of `parameters` that it declares."""
     if any(notebook.parent.resolve() == out.resolve() for notebook in notebooks):
         raise GcsaError(f"{out} holds the notebooks themselves; choose another folder with --out")
@@ -81,9 +85,9 @@ def run_notebooks(notebooks: Sequence[Path], out: Path, parameters: Mapping[str,
                 run(notebook)
     except GcsaError:
         if any(out.glob(f"{NUMBERED}.ipynb")):
-            write_site(out)
+            write_site(out, language)
         raise
-    write_site(out)
+    write_site(out, language)
 
 
 def _execute(notebook: Path, result: Path, parameters: Mapping[str, str], threads: int | None) -> None:

@@ -14,17 +14,18 @@ from tempfile import TemporaryDirectory
 from nbformat import NotebookNode
 from nbgrader.utils import is_solution
 
-from gcsa_lite.classroom.marking import BY_HAND, Mark, Marked, is_untouched, mark, unmarked
-from gcsa_lite.classroom.notebooks import defined_names, grade_id, graded_cells, read_masters, read_notebook
+from gcsa_lite.classroom.marking import BY_HAND, NOT_RUN, Mark, Marked, is_untouched, mark, unmarked
+from gcsa_lite.classroom.notebooks import defined_names, edition_in, grade_id, graded_cells, read_masters, read_notebook
 from gcsa_lite.classroom.roster import with_rosters_student
 from gcsa_lite.classroom.submissions import FEEDBACK, HandedIn, Student, find_files, labels
 from gcsa_lite.errors import GcsaError, first_line, log
 from gcsa_lite.files.reports import write_csv
+from gcsa_lite.language import Message, language_of
 from gcsa_lite.outputs import is_our_output, output, write_output
 from gcsa_lite.progress import progress
 from gcsa_lite.resources import template
 
-BLANK, MISSING, CORRUPT = "blank", "missing file", "corrupt or unreadable file"
+BLANK, MISSING, CORRUPT = "blank", Message("missing file"), Message("corrupt or unreadable file")
 _LEAST_SECONDS, _TIMES_THE_MASTER = 60, 5
 _MASTER_SECONDS = 3600
 _UNREADABLE = "it is damaged, or is an archive that must be unpacked first"
@@ -87,7 +88,7 @@ def grade_class(
             if row not in copies:
                 strays = [file for file in strangers if file.student and label_of[file.student] == student]
                 why = CORRUPT if any(map(_is_damaged, strays)) else MISSING
-                return unmarked(masters[name], "; ".join([why, *(f"{file.name} is not it" for file in strays[:5])]))
+                return unmarked(masters[name], why, *(Message("{} is not it", file.name) for file in strays[:5]))
             return _mark_best(copies[row], masters[name], source / name, limits[name], book.unused)
 
         rows = [(student, name) for student in book.rows for name in names]
@@ -143,18 +144,23 @@ def _mark_best(
     marked, used = max(outcomes, key=lambda pair: (pair[0].score, any(mark.answer for mark in pair[0].marks)))
     why = f"{used.name} is the same notebook, and scores as much or more"
     unused |= {file.place: why for file in files if file != used}
-    return marked if used.name == path.name else replace(marked, notes=[*marked.notes, f"read from {used.name}"])
+    return (
+        marked if used.name == path.name else replace(marked, notes=[*marked.notes, Message("read from {}", used.name)])
+    )
 
 
 def _mark_file(file: HandedIn, master: NotebookNode, path: Path, seconds: float) -> Marked:
     try:
         submission = read_notebook(file.path)
+        if (language := language_of(submission)) != language_of(master):
+            twin = edition_in(language, path.parent) / path.name
+            master = read_notebook(twin) if twin.exists() else master
         if is_untouched(submission, master):
-            return unmarked(master, f"{BLANK}: the handout is unchanged")
+            return unmarked(master, Message("blank: the handout is unchanged"))
         return mark(submission, master, path.parent, seconds)
     except Exception as error:  # whatever one file holds, the rest of the class is still marked
         # The status also goes to the student, who has no use for the instructor's paths.
-        return unmarked(master, f"{CORRUPT} ({first_line(error).replace(str(file.path), file.name)})")
+        return unmarked(master, Message("{} ({})", CORRUPT, first_line(error).replace(str(file.path), file.name)))
 
 
 @dataclass(frozen=True)
@@ -175,7 +181,7 @@ def difficulties(gradebook: Gradebook) -> list[Difficulty]:
     for notebooks in gradebook.rows.values():
         for notebook, marked in notebooks.items():
             for attempt in marked.marks:
-                if attempt.comment not in ("not run", BY_HAND):
+                if attempt.comment not in (NOT_RUN, BY_HAND):
                     marks[notebook, attempt.name].append(attempt)
     rows = []
     for (notebook, exercise), attempts in marks.items():
@@ -199,7 +205,9 @@ def write_gradebook(gradebook: Gradebook, out: Path) -> list[Path]:
     for earlier in filter(is_our_output, list(pages.glob("*.html"))):
         earlier.unlink()
     for student, notebooks in gradebook.rows.items():
-        page = template("feedback.html").render(student=student, notebooks=notebooks)
+        # A notebook that is missing says nothing of its language, so one in Chinese decides.
+        language = max(marked.language for marked in notebooks.values())
+        page = template("feedback.html", language).render(student=student, notebooks=notebooks)
         write_output(pages / f"{_NOT_IN_A_FILE_NAME.sub('_', student)}.html", page)
     return [out, by_exercise, summary, pages]
 

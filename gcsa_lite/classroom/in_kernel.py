@@ -10,6 +10,7 @@ from typing import Any
 
 import psutil
 
+from gcsa_lite.language import tr
 from gcsa_lite.progress import MemoryWatcher
 
 _numbers = count(1)
@@ -43,7 +44,7 @@ def run_students_cell(shell: Any, source: str) -> None:
     def fault(error: BaseException, number: int) -> CellFault:
         what = error.msg if isinstance(error, SyntaxError) else str(error)[:200]
         line = linecache.getline(name, number).strip()
-        return CellFault(f"Your cell fails with {type(error).__name__}: {what}\n  on line {number}: {line}")
+        return CellFault(tr("Your cell fails with {}: {}\n  on line {}: {}", type(error).__name__, what, number, line))
 
     try:
         statements = ast.parse(code, name).body

@@ -18,8 +18,10 @@ from nbformat.v4 import new_code_cell, new_notebook
 
 from gcsa_lite.classroom.handout import copy_files
 from gcsa_lite.classroom.plan import Step
+from gcsa_lite.language import Message
 
 MOST_RESTARTS, MOST_FAILED_STARTS = 10, 3
+DIED = Message("the kernel died")
 _HELPER = "__import__('gcsa_lite.classroom.in_kernel', fromlist=['prepare'])"
 
 Outputs = list[NotebookNode]
@@ -101,8 +103,8 @@ class MarkingKernel:
                 try:
                     outputs = execute(guarded if step.is_students else step.source, self.seconds)
                 except (CellTimeoutError, DeadKernelError) as error:
-                    has_died = isinstance(error, DeadKernelError)
-                    self.stopped[step.source] = "the kernel died" if has_died else f"timeout after {self.seconds:.0f} s"
+                    timeout = Message("timeout after {:.0f} s", self.seconds)
+                    self.stopped[step.source] = DIED if isinstance(error, DeadKernelError) else timeout
                     return False
                 yield step, outputs
         return True

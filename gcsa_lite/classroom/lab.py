@@ -16,6 +16,7 @@ from gcsa_lite.classroom.handout import PROGRESS, START, write_handout
 from gcsa_lite.classroom.notebooks import read_notebook, tags_of
 from gcsa_lite.classroom.student_progress import progress_report
 from gcsa_lite.errors import GcsaError
+from gcsa_lite.language import VARIABLE
 from gcsa_lite.resources import NOTEBOOKS, write_whole
 
 # These need nbgrader's exchange and course folders, which this course does not use.
@@ -29,8 +30,8 @@ _SETTINGS = {
 }
 
 
-def open_lab(folder: Path, options: list[str]) -> int:
-    write_handout(NOTEBOOKS, folder)
+def open_lab(folder: Path, options: list[str], language: str) -> int:
+    write_handout(NOTEBOOKS, folder, language=language)
     with suppress(GcsaError):  # a start page that the student has broken
         show_progress(folder)
     settings = folder.resolve() / ".lab"
@@ -40,6 +41,7 @@ def open_lab(folder: Path, options: list[str]) -> int:
     # It comes first in JUPYTER_PATH, since the user's own python3 may belong to another environment.
     write_whole(settings / "kernels" / "python3" / "kernel.json", json.dumps(get_kernel_dict()))
     environment = os.environ | {
+        VARIABLE: language,  # for a check that runs before its notebook's first cell
         "JUPYTERLAB_SETTINGS_DIR": str(settings),
         "JUPYTERLAB_WORKSPACES_DIR": str(settings / "workspaces"),
     }

@@ -11,12 +11,13 @@ from nbgrader.utils import determine_grade, is_grade, is_solution, is_task
 
 from gcsa_lite.classroom import notebooks
 from gcsa_lite.classroom.in_kernel import CellFault
-from gcsa_lite.classroom.kernels import MarkingKernel, Outputs
+from gcsa_lite.classroom.kernels import DIED, MarkingKernel, Outputs
 from gcsa_lite.classroom.notebooks import SET_UP, grade_id, graded_cells, points_of, student_copy, tags_of
 from gcsa_lite.classroom.plan import Plan, Step, code_in_markdown, plan_marking
 from gcsa_lite.course.watching import EndlessLoop, WrongAnswer
+from gcsa_lite.language import Message, language_of
 
-BY_HAND = "to be marked by hand"
+BY_HAND, NOT_RUN = Message("to be marked by hand"), Message("not run")
 
 
 @dataclass(frozen=True)
@@ -32,10 +33,11 @@ class Mark:
 
 @dataclass(frozen=True)
 class Marked:
-    """One row of the gradebook."""
+    """One row of the gradebook. Its feedback is written in `language`."""
 
     marks: list[Mark]
     notes: list[str]
+    language: str
 
     @property
     def score(self) -> float:
@@ -50,9 +52,9 @@ class Marked:
         return "; ".join(self.notes) or "ok"
 
 
-def unmarked(master: NotebookNode, why: str) -> Marked:
-    marks = [Mark(str(grade_id(cell)), 0, points_of(cell), "not run", "") for cell in graded_cells(master)]
-    return Marked(marks, [why])
+def unmarked(master: NotebookNode, *why: str) -> Marked:
+    marks = [Mark(str(grade_id(cell)), 0, points_of(cell), NOT_RUN, "") for cell in graded_cells(master)]
+    return Marked(marks, list(why), language_of(master))
 
 
 def is_untouched(submission: NotebookNode, master: NotebookNode) -> bool:
@@ -67,7 +69,7 @@ def mark(submission: NotebookNode, master: NotebookNode, masters: Path, seconds:
     master = notebooks.with_points_of(notebooks.edition_of(submission.cells), master)
     plan, kernel = plan_marking(submission, master), MarkingKernel(masters, seconds)
     tests = _Tests(master, plan, kernel)
-    marks, notes, answers, last_answers = [], [], list[str](), list[str]()
+    marks, notes, answers, last_answers = [], list[str](), list[str](), list[str]()
     for cell in master.cells:
         if (name := str(grade_id(cell))) in plan.absent:
             continue
@@ -77,21 +79,21 @@ def mark(submission: NotebookNode, master: NotebookNode, masters: Path, seconds:
             continue
         if is_solution(cell) or is_task(cell):
             score, comment = 0.0, BY_HAND
-            notes.append(f"{name} is {BY_HAND}")
+            notes.append(Message("{} is to be marked by hand", name))
         else:
             score = tests.scores.get(name, 0.0)
-            comment = "right" if name in tests.passed else tests.why(cell, last_answers)
-            notes += [f"endless loop in {name}"] if name in tests.endless and not score else []
+            comment = Message("right") if name in tests.passed else tests.why(cell, last_answers)
+            notes += [Message("endless loop in {}", name)] if name in tests.endless and not score else []
         marks.append(Mark(name, score, points_of(cell), comment, "\n\n".join(answers)))
         answers = []
     if absent := [str(grade_id(cell)) for cell in graded_cells(master) if grade_id(cell) in plan.absent]:
-        notes.append(f"from an earlier handout, which lacks {', '.join(absent)}")
+        notes.append(Message("from an earlier handout, which lacks {}", ", ".join(absent)))
     test_of = {step.source: step.test for step in plan.steps}
     for source, why in kernel.stopped.items():
         first_line = source.strip().partition("\n")[0][:40]
-        place = f"the test {test_of[source]}" if test_of[source] else f"the cell that begins: {first_line}"
-        notes.insert(0, f"{why}, in {place}")
-    return Marked(marks, [*notes, *plan.notes])
+        place = Message("the cell that begins: {}", first_line)
+        notes.insert(0, Message("{}, in {}", why, Message("the test {}", test) if (test := test_of[source]) else place))
+    return Marked(marks, [*notes, *plan.notes], language_of(master))
 
 
 class _Tests:
@@ -128,7 +130,7 @@ class _Tests:
     def _record(self, name: str, outputs: Outputs, errors: Outputs) -> None:
         (cell := deepcopy(self._cells[name])).outputs = outputs
         try:
-            score, comment = determine_grade(cell)[0], _explained(errors[0]) if errors else "partly right"
+            score, comment = determine_grade(cell)[0], _explained(errors[0]) if errors else Message("partly right")
         except ValueError as error:
             score, comment = 0, str(error)
         self.scores[name] = max(score, self.scores.get(name, 0))
@@ -144,19 +146,24 @@ class _Tests:
         stopped, comment = self._kernel.stopped, self._comments.get(str(grade_id(test)), "")
         for source in (*answers, test.source):
             if why := stopped.get(source):
-                doing = "the test called your answer" if source == test.source else "your cell ran"
-                advice = "Does a loop never end?" if "timeout" in why else "Does it exit, or fill the memory?"
-                return f"While {doing}: {why}. {advice}"
+                doing = Message("the test called your answer") if source == test.source else Message("your cell ran")
+                hint = (
+                    Message("Does it exit, or fill the memory?") if why == DIED else Message("Does a loop never end?")
+                )
+                return Message("While {}: {}. {}", doing, why, hint)
         for source in answers:
             if fault := self._cell_faults.get(source):
-                consequence = "" if "NameError" in comment else f"\nAfter that: {comment}"
-                return f"{fault}\nMend that line, and run the cell again.{consequence}"
-        return comment or "Not run, since too many other cells hung or ended the kernel."
+                consequence = "" if "NameError" in comment else Message("\nAfter that: {}", comment)
+                return Message("{}\nMend that line, and run the cell again.{}", fault, consequence)
+        return comment or Message("Not run, since too many other cells hung or ended the kernel.")
 
 
 def _explained(error: NotebookNode) -> str:
     if error.ename in (WrongAnswer.__name__, EndlessLoop.__name__):
         return error.evalue[:900]
     trace = re.sub(r"\x1b\[[\d;]*m", "", "\n".join(error.traceback))
-    lines = [f"\n  on line {number} of your cell" for number in re.findall(r"<your cell \d+>:(\d+)", trace)]
-    return f"{error.ename}: {error.evalue}".removesuffix(": ")[:600] + "".join(lines[-1:])
+    lines, fault = (
+        re.findall(r"<your cell \d+>:(\d+)", trace),
+        f"{error.ename}: {error.evalue}".removesuffix(": ")[:600],
+    )
+    return Message("{}\n  on line {} of your cell", fault, lines[-1]) if lines else fault

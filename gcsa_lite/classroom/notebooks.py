@@ -15,10 +15,12 @@ from nbgrader.utils import is_grade, is_task
 from gcsa_lite.charsets import read_text
 from gcsa_lite.classroom.student_progress import STUB
 from gcsa_lite.errors import GcsaError, explained, first_line
+from gcsa_lite.language import ENGLISH, language_of, tr
 
 # The tag of a slow lesson cell that no exercise needs.
 SKIP = "skip-in-grading"
 SET_UP = "cloud-set-up"
+ONE_FILE = "gcsa_from_scratch.py"
 _WIDGET_VIEW = "application/vnd.jupyter.widget-view+json"
 
 _DEFINITION = re.compile(r"^(?:(?:def|class)\s+(\w+)|(\w+)\s*=(?!=))", re.MULTILINE)
@@ -83,6 +85,11 @@ def read_notebook(path: Path) -> NotebookNode:
     return notebook
 
 
+def edition_in(language: str, source: Path) -> Path:
+    """A translation of the masters lies in a subfolder of theirs."""
+    return source if language == ENGLISH else source / language
+
+
 def read_masters(source: Path) -> dict[str, NotebookNode]:
     """The notebooks of a folder by file name, each known to give a handout."""
     paths = sorted(path for path in source.glob("*.ipynb") if not path.name.startswith("."))
@@ -102,15 +109,22 @@ def student_copy(master: NotebookNode) -> NotebookNode:
     """With no solutions, hidden tests or outputs."""
     notebook = deepcopy(master)
     notebook.metadata.pop("widgets", None)
-    steps = (LockCells(), ClearSolutions(code_stub={"python": STUB}), ClearHiddenTests(), ClearOutput())
+    stub = str(tr(STUB, language=language_of(master)))
+    steps = (LockCells(), ClearSolutions(code_stub={"python": stub}), ClearHiddenTests(), ClearOutput())
     for step in (*steps, ComputeChecksums()):
         # What they log, they raise too.
         step.log = logging.Logger("unheard", logging.CRITICAL)
         notebook, _ = step.preprocess(notebook, {})
     for cell in notebook.cells:
         if cell.cell_type == "markdown":
-            cell.source = cell.source.replace("](../docs/", "](docs/")  # a copy has the manual inside it
+            cell.source = relinked(cell.source)
     return notebook
+
+
+def relinked(markdown: str) -> str:
+    """A copy of the course has its notebooks and the one file at the top, in either language, and the manual inside."""
+    markdown = re.sub(rf"\]\((?:\.\./)+(docs/|{ONE_FILE})", r"](\1", markdown)
+    return re.sub(r"\.\./notebooks/(?:zh/)?", "../", markdown)
 
 
 def title_of(notebook: NotebookNode) -> str:

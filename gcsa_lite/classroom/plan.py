@@ -8,6 +8,7 @@ from nbformat import NotebookNode
 from nbgrader.utils import is_grade, is_locked, is_solution
 
 from gcsa_lite.classroom import notebooks
+from gcsa_lite.language import Message
 
 
 @dataclass(frozen=True)
@@ -59,7 +60,8 @@ def plan_marking(submission: NotebookNode, master: NotebookNode) -> Plan:
         elif cell.cell_type == "code" and name and is_locked(cell):
             plan.steps.append(Step(cell.source, test=name if is_grade(cell) else None))
             if fault := _fault(copies, cell, blank, is_current=edition >= notebooks.edition_of(master.cells)):
-                plan.notes.append(f"{'test' if is_grade(cell) else 'locked cell'} {name} was {fault} (restored)")
+                what = Message("test {}", name) if is_grade(cell) else Message("locked cell {}", name)
+                plan.notes.append(Message("{} was {} (restored)", what, fault))
         elif cell.cell_type == "code" and notebooks.SKIP not in notebooks.tags_of(cell):
             plan.steps.append(Step(cell.source))
         add_extras(place)
@@ -67,7 +69,7 @@ def plan_marking(submission: NotebookNode, master: NotebookNode) -> Plan:
 
 
 def code_in_markdown(submission: NotebookNode, master: NotebookNode) -> list[NotebookNode]:
-    given = {cell.source.replace("](../docs/", "](docs/") for cell in master.cells}
+    given = {cell.source for cell in (*master.cells, *notebooks.student_copy(master).cells)}
     others = (cell for cell in submission.cells if cell.cell_type != "code" and cell.source not in given)
     return [cell for cell in others if notebooks.defined_names(cell.source)]
 
@@ -106,13 +108,13 @@ def _answer(
         names = notebooks.defined_names(blank.source)
         written = written or [cell for cell in extras if names & notebooks.defined_names(cell.source)]
         if written and written[-1].cell_type != "code":
-            notes.append(f"{notebooks.grade_id(blank)} was a Markdown or raw cell (run as code)")
+            notes.append(Message("{} was a Markdown or raw cell (run as code)", notebooks.grade_id(blank)))
     return written[-1] if written else None
 
 
 def _fault(copies: list[NotebookNode], cell: NotebookNode, blank: NotebookNode, is_current: bool) -> str | None:
     if len(copies) != 1:
-        return "duplicated" if copies else "deleted"
+        return Message("duplicated") if copies else Message("deleted")
     # An earlier handout's checks may differ through no doing of the student's.
     is_edited = copies[0].source.split() not in (cell.source.split(), blank.source.split())
-    return "edited" if is_edited and is_current else None
+    return Message("edited") if is_edited and is_current else None

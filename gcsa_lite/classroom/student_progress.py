@@ -10,29 +10,38 @@ from typing import Any
 
 from gcsa_lite.charsets import read_text
 from gcsa_lite.errors import GcsaError
+from gcsa_lite.language import ENGLISH, LANGUAGES, Message, language_of, tr
 
 # nbgrader's own stub raises, which would stop Run All.
-STUB = "pass  # Replace this line with your code."
-DONE, WRONG, UNCHECKED, UNTOUCHED = STATES = ("done", "wrong", "not checked", "untouched")
+STUB = Message("pass  # Replace this line with your code.")
+DONE, WRONG, UNCHECKED, UNTOUCHED = STATES = (
+    Message("done"),
+    Message("wrong"),
+    Message("not checked"),
+    Message("untouched"),
+)
 
 
 def progress_report(folder: Path) -> str:
     paths = sorted(path for path in folder.glob("*.ipynb") if not path.name.startswith("."))
     if not paths:
         raise GcsaError(f"there are no notebooks in {folder}; name the folder of your copy of the course")
-    lines, every_state = [], list[str]()
+    lines, every_state, language = [], list[str](), ENGLISH
     for path in paths:
         try:
-            states = dict(_exercises(json.loads(read_text(path))["cells"]))
+            notebook = json.loads(read_text(path))
+            states, language = dict(_exercises(notebook["cells"])), max(language, language_of(notebook))
         except (ValueError, LookupError, TypeError, AttributeError):
-            lines.append(f"{path.name}: not a notebook that can be read")
+            lines.append(Message("{}: not a notebook that can be read", path.name))
             continue
         if states:
-            lines.append(f"{path.name}: {[*states.values()].count(DONE)} of {len(states)} done")
-            lines += [f"  {state:12}{name}" for name, state in states.items()]
+            lines.append(Message("{}: {} of {} done", path.name, [*states.values()].count(DONE), len(states)))
+            lines += [Message("  {:12}{}", state, name) for name, state in states.items()]
             every_state += states.values()
-    counts = (f"{every_state.count(state)} {state}" for state in STATES if state == DONE or state in every_state)
-    return "\n".join([*lines, f"In all: {', '.join(counts)}."])
+    shown = [state for state in STATES if state == DONE or state in every_state]
+    counts = (tr(Message("{} {}", every_state.count(state), state), language=language) for state in shown)
+    lines.append(Message("In all: {}.", tr(", ", language=language).join(counts)))
+    return "\n".join(tr(line, language=language) for line in lines)
 
 
 def _exercises(cells: list[Any]) -> Iterator[tuple[str, str]]:
@@ -48,7 +57,7 @@ def _exercises(cells: list[Any]) -> Iterator[tuple[str, str]]:
 def _state(answer: Any, check: Any) -> str:
     printed = "".join("".join(output.get("text", "")) for output in check["outputs"])
     has_failed = "✗" in printed or any(output["output_type"] == "error" for output in check["outputs"])
-    has_stub = STUB in "".join(answer["source"])
+    has_stub = any(tr(STUB, language=language) in "".join(answer["source"]) for language in LANGUAGES)
     # An answer that ran after its check may have changed since.
     if not check["execution_count"] or (answer["execution_count"] or 0) > check["execution_count"]:
         return UNTOUCHED if has_stub else UNCHECKED

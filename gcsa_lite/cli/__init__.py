@@ -5,6 +5,8 @@ from typing import Annotated, Literal
 
 from typer import Option, Typer
 
+from gcsa_lite.language import Language
+
 app = Typer(
     help="Find sensitive words in Chinese text, and learn how it is done.",
     no_args_is_help=True,
@@ -16,6 +18,7 @@ app = Typer(
 Device = Annotated[Literal["auto", "cpu", "cuda", "mps"], Option(help="auto is CUDA if there is one, else the CPU.")]
 Parser = Annotated[str, Option(help="auto, spacy, ddparser, chain, bundled, or a .conllu file of trees.")]
 Encoder = Annotated[str, Option(help="A Hugging Face encoder, by name or folder.")]
+Edition = Annotated[Language, Option(help="en for English, or zh for simplified Chinese.")]
 Source = Annotated[Path | None, Option(help="A folder of your own master notebooks. Default: the course's.")]
 LexiconFile = Annotated[Path | None, Option(help="One entry a line, optionally with a tab or comma and a category.")]
 LexiconEncoding = Annotated[str | None, Option(help="The word lists' encoding, if not UTF-8, UTF-16 or GBK.")]

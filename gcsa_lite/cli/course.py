@@ -7,7 +7,7 @@ import typer
 from typer import Argument, Option
 
 from gcsa_lite import resources
-from gcsa_lite.cli import Device, Encoder, Parser, Source, app
+from gcsa_lite.cli import Device, Edition, Encoder, Parser, Source, app
 from gcsa_lite.errors import GcsaError, log
 from gcsa_lite.outputs import check_output
 from gcsa_lite.resources import DEFAULT_ENCODER, NOTEBOOKS, data_dir
@@ -22,6 +22,7 @@ def run(
     device: Device = "auto",
     parser: Parser = "auto",
     encoder: Encoder = DEFAULT_ENCODER,
+    language: Edition = "en",
 ) -> None:
     """Execute the course's notebooks, and save them with a site of their pages."""
     from gcsa_lite.classroom.execution import choose_notebooks, recording, run_notebooks
@@ -29,7 +30,7 @@ def run(
     from gcsa_lite.training.datasets import fetch_study_data, get_profile
 
     # A mistyped name should fail now, and not some notebooks later.
-    sizes, notebooks = get_profile(profile), choose_notebooks(numbers or [])
+    sizes, notebooks = get_profile(profile), choose_notebooks(numbers or [], language)
     parser_name = load_parser(parser).name
     if sizes.is_public and any(notebook.name.startswith(("08", "12")) for notebook in notebooks):
         fetch_study_data()
@@ -37,7 +38,7 @@ def run(
     parameters = {"profile": profile, "device": device, "parser": parser, "encoder": encoder, "out_dir": str(out)}
     settings = {"profile": profile, "notebooks": [notebook.name for notebook in notebooks]}
     with recording(out, settings | {"device": device, "parser": parser_name, "encoder": encoder}):
-        run_notebooks(notebooks, out, parameters, jobs or (1 if sizes.is_public else 2))
+        run_notebooks(notebooks, out, parameters, jobs or (1 if sizes.is_public else 2), language)
     log.info("Open %s", out / "index.html")
 
 
@@ -76,21 +77,24 @@ def handout(
     cloud: Annotated[
         str | None, Option(metavar="ADDRESS", help="Add a set-up cell for Colab and Kaggle, which pip-installs this.")
     ] = None,
+    language: Edition = "en",
 ) -> None:
     """Make the students' notebooks, with no solutions or marking tests. No file is overwritten."""
     from gcsa_lite.classroom.handout import write_handout
 
-    write_handout(source or NOTEBOOKS, out, cloud)
+    write_handout(source or NOTEBOOKS, out, cloud, language)
 
 
 @app.command(context_settings={"allow_extra_args": True, "ignore_unknown_options": True})
 def lab(
-    context: typer.Context, out: Annotated[Path, Option(help="The folder of your copy.")] = Path("my-course")
+    context: typer.Context,
+    out: Annotated[Path, Option(help="The folder of your copy.")] = Path("my-course"),
+    language: Edition = "en",
 ) -> None:
     """Open JupyterLab on your own copy of the course. Any other option goes to JupyterLab."""
     from gcsa_lite.classroom.lab import open_lab
 
-    raise typer.Exit(open_lab(out, context.args))
+    raise typer.Exit(open_lab(out, context.args, language))
 
 
 @app.command()

@@ -6,6 +6,7 @@ import warnings
 from collections.abc import Callable, Mapping, Sequence
 from importlib.metadata import distribution
 from pathlib import Path
+from unicodedata import east_asian_width
 
 import ipywidgets
 import matplotlib
@@ -20,6 +21,7 @@ from matplotlib.patches import Rectangle
 from matplotlib.rcsetup import cycler
 from numpy.typing import ArrayLike
 
+from gcsa_lite.language import tr, use_language
 from gcsa_lite.resources import TEMPLATES, cache_dir, replacing
 from gcsa_lite.text.spans import Found, Span
 
@@ -28,7 +30,7 @@ BLUE, ORANGE, GREEN, RED, GREY = "#0072b2", "#e69f00", "#009e73", "#cc3311", "#7
 PALETTE = [BLUE, ORANGE, GREEN, RED, GREY, "#cc79a7", "#56b4e9", "black"]
 PALE_BLUE, PALE_ORANGE = "#dcecf7", "#fbdfa4"
 CHINESE_FONT = "Noto Sans CJK SC"
-_COLUMNS = 28  # characters, after which a text wraps
+_COLUMNS = 24  # characters, after which a text wraps
 WIDGET_VIEW = "application/vnd.jupyter.widget-view+json"
 _MOST_CHARACTERS = 1000  # more would take too long to draw
 
@@ -51,14 +53,17 @@ def describe(figure: Figure) -> str:
     parts = [figure.get_suptitle()]
     for axes in figure.axes:
         parts.append(axes.get_title("left"))
-        labels = {"Across": axes.get_xlabel(), "Up": axes.get_ylabel()}
-        parts += [f"{way}: {label}" for way, label in labels.items() if label]
+        labels = {tr("Across: "): axes.get_xlabel(), tr("Up: "): axes.get_ylabel()}
+        parts += [way + label for way, label in labels.items() if label]
         if legend := axes.get_legend():
-            parts.append("Series: " + ", ".join(text.get_text() for text in legend.get_texts()))
-    return f"Figure: {'. '.join(filter(None, dict.fromkeys(parts)))}."
+            parts.append(tr("Series: ") + ", ".join(text.get_text() for text in legend.get_texts()))
+    return tr("Figure: {}.", tr(". ").join(filter(None, dict.fromkeys(parts))))
 
 
-def use_course_style() -> None:
+def use_course_style(language: str | None = None) -> None:
+    """`language` is that of the figures' labels and of the checks: `en` or `zh`."""
+    if language:
+        use_language(language)
     # IPython stores this as a figure's plain text. Its own registry of formatters is reset at the first figure.
     Figure._repr_pretty_ = lambda figure, printer, _: printer.text(describe(figure))  # type: ignore[attr-defined]
     font_manager.fontManager.addfont(_chinese_font())
@@ -75,8 +80,9 @@ def canvas(width: float, height: float, title: str) -> Axes:
 
 def draw_spans(rows: Sequence[tuple[str, str, Sequence[Span]]], title: str, labelled: Found = ()) -> None:
     """A line for each (note, text, spans), with the spans shaded. `labelled` spans are underlined in blue."""
+    rows = [(tr(note), text, spans) for note, text, spans in rows]
     lines = [(row, start) for row, (_, text, _) in enumerate(rows) for start in range(0, len(text) or 1, _COLUMNS)]
-    margin = 1 + 0.3 * max(len(note) for note, _, _ in rows)
+    margin = 1 + 0.3 * max(_width(note) for note, _, _ in rows)
     columns = max(margin + min(max(len(text) for _, text, _ in rows), _COLUMNS), 26)
     axes = canvas(0.26 * columns, 0.5 + 0.4 * len(lines), title)
     axes.set(xlim=(-margin, columns - margin), ylim=(len(lines) - 0.3, -0.6))
@@ -91,6 +97,11 @@ def draw_spans(rows: Sequence[tuple[str, str, Sequence[Span]]], title: str, labe
             axes.plot([span.start + 0.1, span.end - 0.1], [y + 0.42] * 2, color=BLUE, linewidth=2)
 
 
+def _width(label: str) -> int:
+    """In Latin letters. A Chinese character is as wide as two."""
+    return sum(1 + (east_asian_width(character) in "WF") for character in label)
+
+
 def _on_the_line(spans: Sequence[Span], start: int) -> list[Span]:
     clipped = (Span(max(span.start - start, 0), min(span.end - start, _COLUMNS)) for span in spans)
     return [span for span in clipped if span.start < span.end]
@@ -102,7 +113,7 @@ def draw_heat_map(values: ArrayLike, rows: Sequence[str], columns: Sequence[str]
     _, axes = plt.subplots(figsize=(max(6.5, 1.5 + 0.45 * len(columns)), 1.2 + 0.3 * len(rows)))
     low = table.min() if np.ptp(table) > 0.01 else 0
     axes.imshow(table, cmap="Blues", aspect="auto", vmin=low)
-    crowded = len(columns) * max(map(len, columns)) > 55
+    crowded = len(columns) * max(map(_width, columns)) > 55
     axes.set_xticks(range(len(columns)), columns, rotation=35 if crowded else 0, ha="right" if crowded else "center")
     axes.set_yticks(range(len(rows)), rows)
     axes.set_title(title)
@@ -121,7 +132,7 @@ def draw_bars(series: Mapping[str, Mapping[str, float]], title: str, unit: str) 
         places = np.arange(len(groups)) + (number + 0.5) * width - 0.4
         bars = axes.bar(places, [values[group] for group in groups], width, label=name)
         axes.bar_label(bars, fmt=lambda value: f"{round(value, 2):g}", fontsize=8)
-    axes.set_xticks(range(len(groups)), groups, fontsize=10)
+    axes.set_xticks(range(len(groups)), list(map(tr, groups)), fontsize=10)
     axes.set(title=title, ylabel=unit)
     axes.margins(y=0.12)
     if len(series) > 1:
@@ -133,7 +144,7 @@ def draw_speed_and_memory(trials: Mapping[str, tuple[float, float]], title: str)
     figure, panels = plt.subplots(1, 2, figsize=(8, 1.3 + 0.4 * len(trials)), sharey=True)
     figure.suptitle(title, x=0.01, ha="left")
     speeds, memories = zip(*trials.values(), strict=True)
-    columns = (("texts a second", speeds, BLUE, "%.1f"), ("peak memory, in GB", memories, ORANGE, "%.2f"))
+    columns = ((tr("texts a second"), speeds, BLUE, "%.1f"), (tr("peak memory, in GB"), memories, ORANGE, "%.2f"))
     for axes, (unit, values, colour, form) in zip(panels, columns, strict=True):
         axes.bar_label(axes.barh(list(trials), values, height=0.6, color=colour), fmt=form, padding=3, fontsize=9)
         axes.set(xlabel=unit, xlim=(0, 1.2 * max(values)), ylim=(len(trials) - 0.5, -0.5))
@@ -159,15 +170,15 @@ def typing_panel(draw: Callable[[str], object], example: str) -> None:
     # Redrawing at each key would interrupt a Chinese input method.
     box = ipywidgets.Text(example, continuous_update=False, layout={"width": "36em", "max_width": "95%"})
     picture = ipywidgets.Image(value=svg, format="svg+xml", layout={"align_self": "flex-start", "max_width": "100%"})
-    note = ipywidgets.Label(invitation := "Type a sentence, and press Enter.")
+    note = ipywidgets.Label(invitation := tr("Type a sentence, and press Enter."))
 
     def redraw(_: object) -> None:
         text = box.value.strip()
-        note.value = invitation if len(text) <= _MOST_CHARACTERS else f"The first {_MOST_CHARACTERS:,} characters:"
+        note.value = invitation if len(text) <= _MOST_CHARACTERS else tr("The first {:,} characters:", _MOST_CHARACTERS)
         try:
             picture.value = pictures_of(text[:_MOST_CHARACTERS] or example, "svg")[1][0]
         except Exception as error:  # JupyterLab would put it in a log that nobody reads
-            note.value = f"Cannot draw that: {error}"
+            note.value = tr("Cannot draw that: {}", error)
 
     box.observe(redraw, "value")
     view = {"version_major": 2, "version_minor": 0, "model_id": ipywidgets.VBox([box, note, picture]).model_id}

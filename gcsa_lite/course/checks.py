@@ -12,13 +12,17 @@ from functools import partial
 from itertools import islice, pairwise
 from typing import Any
 
+import Message
+
 from gcsa_lite.course.watching import Printout, Watch, WrongAnswer, code_of, is_students
+from gcsa_lite.language import tr
 from gcsa_lite.text.spans import Span
 
 Answer = Callable[..., Any]
 
-_NOT_ANSWERED = "Not answered yet: {} returns nothing. If you have written it, add a `return`."
-_RUN_ABOVE = "run the cells above this one first (Run ▸ Run All Above Selected Cell)"
+_NOT_ANSWERED = Message("Not answered yet: the function returns nothing. If you have written it, add a `return`.")
+_NO_FORWARD = Message("Not answered yet: `forward` returns nothing. If you have written it, add a `return`.")
+_RUN_ABOVE = Message("run the cells above this one first (Run ▸ Run All Above Selected Cell)")
 _passed: list[Answer] = []
 
 
@@ -50,7 +54,7 @@ def check(
         verdict = f"✗ {fault}"
     else:
         _passed.append(answer)
-        verdict = "✓ Right on the marking examples." if strict else "✓ Right on every example here."
+        verdict = tr("✓ Right on the marking examples.") if strict else tr("✓ Right on every example here.")
     printout.show()
     print(verdict)
 
@@ -58,7 +62,7 @@ def check(
 def yours_or_ours(yours: Answer, ours: Answer) -> Answer:
     """`yours` if it passed its latest check, so that one stuck stage does not hold up the next."""
     is_right = any(answer is yours for answer in _passed)
-    print(f"{yours.__name__}: {'yours' if is_right else 'ours, until yours passes its check'}")
+    print(f"{yours.__name__}:", tr("yours") if is_right else tr("ours, until yours passes its check"))
     return yours if is_right else ours
 
 
@@ -72,13 +76,13 @@ def _try_all(answer: Answer, cases: Sequence[Any], name: str, watch: Callable[[s
             # With no `return`, a later case may still show a worse fault, such as a loop that never ends.
             returns_nothing |= not _try_example(answer, case[:-1], case[-1], call, watch(call))
     if returns_nothing:
-        raise WrongAnswer(_NOT_ANSWERED.format("the function"))
+        raise WrongAnswer(tr(_NOT_ANSWERED))
 
 
 def _try_behaviour(answer: Answer, judge: Callable[[Answer], object], name: str, watch: Watch) -> None:
     forward = getattr(answer, "forward", None)
     if getattr(forward, "__name__", "") == "_forward_unimplemented":  # PyTorch's stand-in
-        raise WrongAnswer(f"{name} has no method called `forward`. Check its spelling and its indentation.")
+        raise WrongAnswer(tr("{} has no method called `forward`. Check its spelling and its indentation.", name))
     try:
         watch.run(lambda: judge(answer))
     except WrongAnswer:
@@ -87,10 +91,10 @@ def _try_behaviour(answer: Answer, judge: Callable[[Answer], object], name: str,
         if _students_line(error, judge):
             raise _raised(name, error, judge) from None
         if _never_returns(forward or answer):
-            raise WrongAnswer(_NOT_ANSWERED.format("`forward`" if forward else "the function")) from None
+            raise WrongAnswer(tr(_NO_FORWARD if forward else _NOT_ANSWERED)) from None
         if isinstance(error, AssertionError):
-            raise WrongAnswer(f"{name} runs, but {error}.".replace("?.", "?")) from None
-        raise _unjudged(error) or WrongAnswer(f"{name} cannot be used as the exercise says: {error}") from None
+            raise WrongAnswer(tr("{} runs, but {}.", name, error).replace("?.", "?").replace("？。", "？")) from None
+        raise _unjudged(error) or WrongAnswer(tr("{} cannot be used as the exercise says: {}", name, error)) from None
 
 
 def _try_example(answer: Answer, arguments: Sequence[Any], expected: Any, call: str, watch: Watch) -> bool:
@@ -105,12 +109,12 @@ def _try_example(answer: Answer, arguments: Sequence[Any], expected: Any, call: 
     if result is None and expected is not None:
         if _never_returns(answer):
             return False
-        wanted = "" if callable(expected) else f", but should give {show(expected)}"
-        raise WrongAnswer(f"{call} gives None{wanted}. For this input, does it end without returning a value?")
+        wanted = "" if callable(expected) else tr(", but should give {}", show(expected))
+        raise WrongAnswer(tr("{} gives None{}. For this input, does it end without returning a value?", call, wanted))
     if callable(expected):
         _judge(result, arguments, expected, call)
     elif not same(plain(result), plain(expected)):
-        raise WrongAnswer(f"{call} gives {show(result)}, but should give {show(expected)}.")
+        raise WrongAnswer(tr("{} gives {}, but should give {}.", call, show(result), show(expected)))
     return True
 
 
@@ -132,22 +136,24 @@ def _judge(result: Any, arguments: Sequence[Any], judge: Callable[..., object], 
             if isinstance(error, AssertionError) and len(errors) > 1:
                 break
     verdicts = [error for error in errors if isinstance(error, AssertionError)]
-    why = verdicts[-1] if verdicts else "that is not the kind of result asked for. Check its shape against the exercise"
-    raise WrongAnswer(f"{call} gives {show(result)}, but {why}.")
+    misshapen = tr("that is not the kind of result asked for. Check its shape against the exercise")
+    raise WrongAnswer(tr("{} gives {}, but {}.", call, show(result), verdicts[-1] if verdicts else misshapen))
 
 
 def _unjudged(error: BaseException) -> WrongAnswer | None:
     if isinstance(error, NameError):
-        return WrongAnswer(f"The check cannot run, since `{error.name}` is not defined. After a restart, {_RUN_ABOVE}.")
+        return WrongAnswer(
+            tr("The check cannot run, since `{}` is not defined. After a restart, {}.", error.name, tr(_RUN_ABOVE))
+        )
     return None
 
 
 def _raised(call: str, error: BaseException, judge: object = None) -> WrongAnswer:
-    message = f"{call} raises {type(error).__name__}: {str(error)[:300]}".removesuffix(": ")
+    message = tr("{} raises {}: {}", call, type(error).__name__, str(error)[:300]).removesuffix(": ")
     if line := _students_line(error, judge):
-        message += f"\n  on {line}"
+        message += f"\n  {line}"
     if isinstance(error, NameError) and not isinstance(error, UnboundLocalError):
-        message += f"\n  Import or define `{error.name}`. If the lesson does that, {_RUN_ABOVE}."
+        message += "\n  " + tr("Import or define `{}`. If the lesson does that, {}.", error.name, tr(_RUN_ABOVE))
     return WrongAnswer(message)
 
 
@@ -159,7 +165,9 @@ def _students_line(error: BaseException, judge: object) -> str:
         return ""
     code, number = lines[-1]
     source = linecache.getline(code.co_filename, number).strip()
-    return f"line {number} of the cell with {code.co_qualname.partition('.')[0]}: {source}".removesuffix(": ")
+    return tr("on line {} of the cell with {}: {}", number, code.co_qualname.partition(".")[0], source).removesuffix(
+        ": "
+    )
 
 
 def _never_returns(function: Any) -> bool:

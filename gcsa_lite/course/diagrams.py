@@ -4,15 +4,20 @@ from collections.abc import Mapping, Sequence
 from math import cos, sin, tau
 from typing import Any
 
+import matplotlib.pyplot as plt
+import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.patches import FancyArrowPatch
 
 from gcsa_lite.course.charts import BLUE, GREY, PALE_BLUE, PALE_ORANGE, RED, canvas
+from gcsa_lite.language import tr
 from gcsa_lite.lookup.automata import DEAD, DFA, Trie, WordGraph
+from gcsa_lite.progress import batches_of
 from gcsa_lite.text.spans import Span, half_covered
 from gcsa_lite.text.trees import ROOT, Parse
 
 Point = tuple[float, float]
+_ROW_WIDTH = 650  # hundredths of an inch, after which a sentence wraps
 
 
 def _node(axes: Axes, at: Point, label: str, marked: bool, shape: str = "circle") -> None:
@@ -66,44 +71,56 @@ def draw_word_graph(graph: WordGraph, title: str, path: str = "") -> None:
 
 
 def draw_parse(parse: Parse, title: str, marked: Sequence[Span] = (), glosses: Mapping[str, str] | None = None) -> None:
-    """An arrow runs from each head to its dependent. Words within `marked` are orange."""
+    """An arrow runs from each head to its dependent. Words within `marked` are orange. A long sentence wraps."""
     notes = [(glosses or {}).get(form, "") for form in parse.forms]
-    widths = [max(0.19 * len(word) + 0.22, 0.07 * len(notes[number]), 0.5) for number, word in enumerate(parse.words)]
+    widths = [max(0.19 * len(word) + 0.22, 0.07 * len(notes[number]), 0.7) for number, word in enumerate(parse.words)]
     xs = [sum(widths[:number]) + width / 2 for number, width in enumerate(widths)]
     # An arc stands one level above the highest arc that it encloses.
     levels: dict[tuple[int, int], int] = {}
     for low, high in sorted((sorted(arc[:2]) for arc in parse.arcs), key=lambda ends: ends[1] - ends[0]):
         levels[low, high] = 1 + max((level for (a, b), level in levels.items() if a < high and low < b), default=0)
     top = max(levels.values(), default=0) + 1
-    axes = canvas(max(sum(widths), 6), 1.2 + 0.3 * top, title)
-    axes.set(xlim=(0, max(sum(widths), 6)), ylim=(-1.6, top + 0.6))
-    for word, (head, flagged) in enumerate(zip(parse.heads, half_covered(parse.words, marked), strict=True)):
-        _node(axes, (xs[word], -0.3), parse.forms[word], flagged, "round")
-        axes.text(xs[word], -1.3, notes[word], ha="center", va="center", fontsize=8, color=GREY)
-        level = top if head == ROOT else levels[min(head, word), max(head, word)]
-        start = xs[word] if head == ROOT else xs[head] + (0.08 if word > head else -0.08)
-        if head != ROOT:
-            axes.plot([start, start, xs[word]], [0.2, level, level], color=GREY, linewidth=1)
-        _arrow(axes, (xs[word], level), (xs[word], 0.2), gap=0)
-        middle = (start + xs[word]) / 2
-        axes.text(middle, level + 0.05, parse.relations[word], ha="center", va="bottom", size=7, color=BLUE)
+    rows = list(batches_of(range(len(widths)), lambda word: round(100 * widths[word]), _ROW_WIDTH)) or [[]]
+    width = max(6, *(sum(widths[word] for word in row) for row in rows))
+    _, panels = plt.subplots(len(rows), figsize=(width, 0.4 + len(rows) * (0.8 + 0.25 * top)), squeeze=False)
+    panels[0, 0].set_title(title)
+    flags = half_covered(parse.words, marked)
+    for axes, row in zip(panels[:, 0], rows, strict=True):
+        left = sum(widths[: row[0]]) if row else 0
+        right = left + sum(widths[word] for word in row)
+        axes.set_axis_off()
+        axes.set(xlim=(left, left + width), ylim=(-1.8, top + 0.6))
+        for word, head in enumerate(parse.heads):
+            level = top if head == ROOT else levels[min(head, word), max(head, word)]
+            start = xs[word] if head == ROOT else xs[head] + (0.08 if word > head else -0.08)
+            # An arc that leaves the row goes on in the next, at the same height.
+            axes.plot(np.clip([start, xs[word]], left, right), [level] * 2, color=GREY, linewidth=1)
+            if head in row:
+                axes.plot([start] * 2, [0.2, level], color=GREY, linewidth=1)
+            if word in row:
+                _node(axes, (xs[word], -0.4), parse.forms[word], flags[word], "round")
+                _arrow(axes, (xs[word], level), (xs[word], 0.2), gap=0)
+                axes.text(xs[word], -1.5, notes[word], ha="center", va="center", fontsize=8, color=GREY)
+                side = "center" if head == ROOT else "right" if word > head else "left"
+                axes.text(xs[word], level + 0.05, parse.relations[word], ha=side, va="bottom", size=8, color=BLUE)
 
 
 def draw_architecture(shapes: Mapping[str, Sequence[int]], title: str) -> None:
     """GCSA's three layers. `shapes` gives the shapes of x, c, h, k, r and p from a forward pass."""
     boxes = {
-        "x": ((0, 1), "the text's words\nthrough BERT"),
-        "c": ((0, 0), "the lexicon's entries\nthrough BERT"),
-        "h": ((1, 1), "GCN on the\ndependency tree"),
-        "k": ((1, 0), "the same GCN\non one node"),
-        "r": ((2, 0), "attention from\nwords to entries"),
-        "p": ((3, 1), "output layer on\n[h; r; h ⊙ r]"),
+        "x": ((0, 1), tr("the text's words\nthrough BERT")),
+        "c": ((0, 0), tr("the lexicon's entries\nthrough BERT")),
+        "h": ((1, 1), tr("GCN on the\ndependency tree")),
+        "k": ((1, 0), tr("the same GCN\non one node")),
+        "r": ((2, 0), tr("attention from\nwords to entries")),
+        "p": ((3, 1), tr("output layer on\n[h; r; h ⊙ r]")),
     }
-    axes = canvas(9.5, 3.6, title)
+    axes = canvas(8.5, 3.6, title)
     axes.set(xlim=(-0.5, 3.5), ylim=(-0.45, 1.75))
-    for left, right, name in ((-0.48, 0.48, "encoding"), (0.52, 2.48, "integration"), (2.52, 3.48, "output")):
-        axes.axvspan(left, right, color="#f4f4f4", zorder=0)
-        axes.text((left + right) / 2, 1.55, f"{name} layer", ha="center", color=BLUE)
+    layers = {tr("encoding layer"): (0, 0), tr("integration layer"): (1, 2), tr("output layer"): (3, 3)}
+    for name, (first, last) in layers.items():
+        axes.axvspan(first - 0.48, last + 0.48, color="#f4f4f4", zorder=0)
+        axes.text((first + last) / 2, 1.55, name, ha="center", color=BLUE)
     drawn = {}
     for name, (at, label) in boxes.items():
         _node(axes, at, f"{label}\n{name}: {' × '.join(map(str, shapes[name]))}", name == "p", "round")
@@ -124,4 +141,5 @@ def draw_runs(dfa: DFA, words: Sequence[str], title: str) -> None:
             if step:
                 _arrow(axes, (step - 1, row), (step, row), RED if state == DEAD else GREY)
                 axes.text(step - 0.5, row - 0.12, word[step - 1], ha="center", size=12)
-        axes.text(len(word) + 0.35, row, "accepted" if dfa.accepts(word) else "rejected", va="center", color=GREY)
+        outcome = tr("accepted") if dfa.accepts(word) else tr("rejected")
+        axes.text(len(word) + 0.35, row, outcome, va="center", color=GREY)

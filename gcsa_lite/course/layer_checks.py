@@ -14,6 +14,7 @@ from torch_geometric.data import Data
 
 from gcsa_lite.course import toys
 from gcsa_lite.course.toys import RELATIONS, SIZE, are_close, batch_of, seeded, sentence
+from gcsa_lite.language import tr
 
 Kind = Callable[..., nn.Module]
 # How to call a module on a batch, for a result with a row for each word.
@@ -26,34 +27,36 @@ def behaves_on_graphs(module: nn.Module, call: Call, row: tuple[int, ...], may_r
     """What any layer on words must do. `row` is the shape of its result for one word."""
     first, second, alone = sentence(9), sentence(7), sentence(1)
     result = call(module, batch_of(first))
-    assert isinstance(result, Tensor), f"it gives a {type(result).__name__}, and not one tensor"
-    assert result.shape == (9, *row), f"for 9 words it gives the shape {list(result.shape)}, and not {[9, *row]}"
-    assert result.isfinite().all(), "its result holds NaN or infinity"
-    assert are_close(result, call(module, batch_of(first))), (
+    assert isinstance(result, Tensor), tr("it gives a {}, and not one tensor", type(result).__name__)
+    assert result.shape == (9, *row), tr("for 9 words it gives the shape {}, and not {}", list(result.shape), [9, *row])
+    assert result.isfinite().all(), tr("its result holds NaN or infinity")
+    assert are_close(result, call(module, batch_of(first))), tr(
         "two calls in eval mode differ. Make layers in __init__, and be random only `if self.training`"
     )
     order = torch.arange(9) if may_read_order else torch.randperm(9)
     assert are_close(result[order], call(module, batch_of(toys.renumbered(first, order)))), (
-        "shuffling the edges changes what each word gets. Does it rely on their order?"
+        tr("shuffling the edges changes what each word gets. Does it rely on their order?")
         if may_read_order
-        else "renumbering the words changes what each gets. Does it rely on the order of the words or of the edges?"
+        else tr("renumbering the words changes what each gets. Does it rely on the order of the words or of the edges?")
     )
     singly = [call(module, batch_of(graph)) for graph in (first, alone, second)]
-    assert singly[1].shape == (1, *row), f"for one word it gives the shape {list(singly[1].shape)}. Give squeeze a dim"
-    assert are_close(torch.cat(singly), together := call(module, batch_of(first, alone, second))), (
+    assert singly[1].shape == (1, *row), tr(
+        "for one word it gives the shape {}. Give squeeze a dim", list(singly[1].shape)
+    )
+    assert are_close(torch.cat(singly), together := call(module, batch_of(first, alone, second))), tr(
         "a sentence gets another result in a batch than alone. Does a softmax or a mean run over all the words?"
     )
-    assert together.requires_grad, "no gradient can flow back through it. Look for detach, .data or torch.tensor"
+    assert together.requires_grad, tr("no gradient can flow back through it. Look for detach, .data or torch.tensor")
     (together * torch.randn_like(together)).sum().backward()
     for name, weight in module.named_parameters():
-        assert weight.grad is not None, f"its parameter `{name}` gets no gradient. Does forward use it?"
+        assert weight.grad is not None, tr("its parameter `{}` gets no gradient. Does forward use it?", name)
 
 
 def _parameters(module: nn.Module, elements: int, what: str) -> list[Tensor]:
     lists = [[*part.parameters()] for part in module.modules() if isinstance(part, nn.ParameterList | nn.ParameterDict)]
     stacked = [torch.stack([*weights]) for weights in lists if len({weight.shape for weight in weights}) == 1]
     found = [weight.detach() for weight in (*module.parameters(), *stacked) if weight.numel() == elements]
-    assert found, f"it has no parameter of the size of {what}. A tensor learns only as an nn.Parameter on self"
+    assert found, tr("it has no parameter of the size of {}. A tensor learns only as an nn.Parameter on self", what)
     return found
 
 
@@ -64,7 +67,7 @@ def _matrix(module: nn.Module) -> Tensor:
 
 
 def _slips_made(result: Tensor, slips: dict[str, Tensor]) -> str:
-    return "".join(f": {slip}" for slip, outcome in slips.items() if are_close(result, outcome))
+    return "".join(tr(": {}", slip) for slip, outcome in slips.items() if are_close(result, outcome))
 
 
 def _learns_from_its_like(kind: Callable[[], nn.Module], call: Call) -> None:
@@ -79,7 +82,9 @@ def _learns_from_its_like(kind: Callable[[], nn.Module], call: Call) -> None:
         )
 
     # Even a right layer can be unlucky in its start.
-    assert any(learns() for _ in range(4)), "it does not learn from its first weights. Zeros under a ReLU never move"
+    assert any(learns() for _ in range(4)), tr(
+        "it does not learn from its first weights. Zeros under a ReLU never move"
+    )
 
 
 @seeded()
@@ -89,17 +94,17 @@ def is_weighted_gcn(kind: Kind) -> None:
 
     layer, graph = toys.scrambled(toys.made(kind, SIZE, OUT, RELATIONS)), sentence(12)
     behaves_on_graphs(layer, call, (OUT,))
-    log_weights = _parameters(layer, RELATIONS, "the relations' weights")[0].flatten()
+    log_weights = _parameters(layer, RELATIONS, tr("the relations' weights"))[0].flatten()
     weights = torch.zeros(12, 12).index_put(tuple(graph.edge_index.flip(0)), log_weights[graph.edge_type].exp())
     messages, bias = graph.x @ _matrix(layer), sum(bias.flatten() for bias in _parameters(layer, OUT, "b"))
     before_relu, result = weights / weights.sum(dim=1, keepdim=True) @ messages + bias, call(layer, graph)
     slips = {
-        "the ReLU is missing": before_relu,
-        "α is not normalised": (weights @ messages + bias).relu(),
-        "α is normalised over each edge's source": (weights / weights.sum(dim=0) @ messages + bias).relu(),
+        tr("the ReLU is missing"): before_relu,
+        tr("α is not normalised"): (weights @ messages + bias).relu(),
+        tr("α is normalised over each edge's source"): (weights / weights.sum(dim=0) @ messages + bias).relu(),
     }
-    hint = _slips_made(result, slips) or ". Are the weights logarithms?"
-    assert are_close(result, before_relu.relu()), f"its result differs from the equation{hint}"
+    hint = _slips_made(result, slips) or tr(". Are the weights logarithms?")
+    assert are_close(result, before_relu.relu()), tr("its result differs from the equation{}", hint)
     _learns_from_its_like(lambda: toys.made(kind, SIZE, OUT, RELATIONS), call)
 
 
@@ -112,7 +117,9 @@ def is_gated_gcn(kind: Kind) -> None:
     behaves_on_graphs(layer, call, (OUT,))
     weights, wanted = dict(layer.named_parameters()), {"W": [3, SIZE, OUT], "u": [3, SIZE], "b": [RELATIONS]}
     shapes = {name: list(weight.shape) for name, weight in weights.items()}
-    assert shapes == wanted, f"made with ({SIZE}, {OUT}, {RELATIONS}), its parameters are {shapes}, and not {wanted}"
+    assert shapes == wanted, tr(
+        "made with ({}, {}, {}), its parameters are {}, and not {}", SIZE, OUT, RELATIONS, shapes, wanted
+    )
     (source, target), direction = graph.edge_index, graph.edge_direction
     arrivals = torch.eye(12)[target].T  # [words, edges]
     messages = torch.einsum("ei,eio->eo", graph.x[source], weights["W"][direction])
@@ -122,11 +129,13 @@ def is_gated_gcn(kind: Kind) -> None:
     )
     before_relu, result = arrivals * gates @ messages, call(layer, graph)
     slips = {
-        "the ReLU is missing": before_relu,
-        "the gate reads the target, and not the source": (arrivals * at_target @ messages).relu(),
-        "it takes the mean of the messages, and not their sum": before_relu.relu() / arrivals.sum(1, keepdim=True),
+        tr("the ReLU is missing"): before_relu,
+        tr("the gate reads the target, and not the source"): (arrivals * at_target @ messages).relu(),
+        tr("it takes the mean of the messages, and not their sum"): before_relu.relu() / arrivals.sum(1, keepdim=True),
     }
-    assert are_close(result, before_relu.relu()), f"its result differs from the equations{_slips_made(result, slips)}"
+    assert are_close(result, before_relu.relu()), tr(
+        "its result differs from the equations{}", _slips_made(result, slips)
+    )
     _learns_from_its_like(lambda: toys.made(kind, SIZE, OUT, RELATIONS), call)
 
 
@@ -139,14 +148,14 @@ def is_lexicon_attention(kind: Kind) -> None:
 
     layer, h = toys.scrambled(toys.made(kind, SIZE)), torch.randn(8, SIZE)
     behaves_on_graphs(layer, call, (SIZE,))
-    assert are_close(layer(h, keys), layer(h, keys.flip(0))), "its result depends on the order of the entries"
+    assert are_close(layer(h, keys), layer(h, keys.flip(0))), tr("its result depends on the order of the entries")
     halves = [half for v in layer.parameters() if v.numel() % SIZE == 0 for half in v.detach().reshape(-1, SIZE)]
-    assert len(halves) == 2, "its parameters are not v, of twice the size, nor v's two halves"
+    assert len(halves) == 2, tr("its parameters are not v, of twice the size, nor v's two halves")
     scores, result = [keys @ v_1 + (h * v_2) @ keys.T for v_1, v_2 in permutations(halves)], layer(h, keys)
     is_scaled = any(are_close(result, (s / SIZE**0.5).softmax(dim=1) @ keys) for s in scores)
-    hint = ": they do not divide by √size, since v_2 can start at that scale" if is_scaled else ""
+    hint = tr(": they do not divide by √size, since v_2 can start at that scale") if is_scaled else ""
     is_right = any(are_close(result, s.softmax(dim=1) @ keys) for s in scores)
-    assert is_right, f"its result differs from the equations{hint}"
+    assert is_right, tr("its result differs from the equations{}", hint)
     _learns_from_its_like(lambda: toys.made(kind, SIZE), call)
 
 
@@ -159,7 +168,7 @@ def is_graph_attention(kind: Kind) -> None:
     behaves_on_graphs(layer, call, (OUT,))
     z, arcs = graph.x @ _matrix(layer), torch.zeros(12, 12).index_put(tuple(graph.edge_index), torch.tensor(1.0))
     halves = [half for a in layer.parameters() if a.numel() in (OUT, 2 * OUT) for half in a.detach().reshape(-1, OUT)]
-    assert len(halves) == 2, "its parameters are not just W, a_source and a_target. This layer has no bias"
+    assert len(halves) == 2, tr("its parameters are not just W, a_source and a_target. This layer has no bias")
 
     # Under other names, either vector may be the source's.
     named = [
@@ -174,14 +183,16 @@ def is_graph_attention(kind: Kind) -> None:
         return [nn.functional.leaky_relu(e, slope).masked_fill(arcs == 0, -torch.inf).softmax(dim) @ z for e in sums]
 
     slips = {
-        "the LeakyReLU is missing": outcomes(1, 1),
-        "the LeakyReLU's slope is 0.01, and not 0.2": outcomes(0.01, 1),
-        "α is normalised over each edge's source": outcomes(0.2, 0),
-        "a_source and a_target are swapped": outcomes(0.2, 1, step=-1),
+        tr("the LeakyReLU is missing"): outcomes(1, 1),
+        tr("the LeakyReLU's slope is 0.01, and not 0.2"): outcomes(0.01, 1),
+        tr("α is normalised over each edge's source"): outcomes(0.2, 0),
+        tr("a_source and a_target are swapped"): outcomes(0.2, 1, step=-1),
     }
     result = call(layer, graph)
-    hint = "".join(f": {slip}" for slip, wrong in slips.items() if any(are_close(result, one) for one in wrong))
-    assert any(are_close(result, right) for right in outcomes(0.2, 1)), f"its result differs from the equations{hint}"
+    hint = "".join(tr(": {}", slip) for slip, wrong in slips.items() if any(are_close(result, one) for one in wrong))
+    assert any(are_close(result, right) for right in outcomes(0.2, 1)), tr(
+        "its result differs from the equations{}", hint
+    )
     _learns_from_its_like(lambda: toys.made(kind, SIZE, OUT), call)
 
 
@@ -217,21 +228,21 @@ def _is_a_network(kind: Kind, must_use: list[str]) -> None:
     usual, turned = call(network, batch_of(graph)), batch_of(graph)
     turned.edge_direction = torch.tensor([0, 2, 1])[graph.edge_direction]
     changed = {
-        "tree": call(network, batch_of(graph.edge_subgraph(graph.edge_type == 0))),
-        "arcs' directions": call(network, turned),
-        "entries": network(batch_of(graph), torch.randn(4, SIZE)),
+        "tree": (call(network, batch_of(graph.edge_subgraph(graph.edge_type == 0))), tr("it ignores the tree")),
+        "directions": (call(network, turned), tr("it ignores the arcs' directions")),
+        "entries": (network(batch_of(graph), torch.randn(4, SIZE)), tr("it ignores the entries")),
     }
-    for part in must_use:
-        assert not are_close(usual, changed[part]), f"it ignores the {part}"
+    for result, fault in (changed[part] for part in must_use):
+        assert not are_close(usual, result), fault
     if "entries" in must_use:
-        assert _attends(network), "no word weighs the entries in its own way, as attention does. Is it their mean?"
+        assert _attends(network), tr("no word weighs the entries in its own way, as attention does. Is it their mean?")
 
     # A word is sensitive if its own vector says so, which a network that only blurs words together cannot see.
     network, batch = toys.made(kind, SIZE, RELATIONS), batch_of(*map(sentence, [8] * 12))
     y = (batch.x[:, 0] > 0.5).float()
     loss = toys.lowest_loss(network, lambda: nn.BCEWithLogitsLoss()(call(network, batch), y), 0.15, rate=0.02)
-    assert call(network, batch).min() < 0, "its logits are never negative. End on a linear layer, with no sigmoid"
-    assert loss < 0.15, "it cannot learn a toy task. Does each word's own vector reach the output layer?"
+    assert call(network, batch).min() < 0, tr("its logits are never negative. End on a linear layer, with no sigmoid")
+    assert loss < 0.15, tr("it cannot learn a toy task. Does each word's own vector reach the output layer?")
 
 
 @seeded()
@@ -241,9 +252,9 @@ def is_gcsa(kind: Kind) -> None:
 
 @seeded()
 def is_gated_gcsa(kind: Kind) -> None:
-    _is_a_network(kind, must_use=["tree", "entries", "arcs' directions"])
+    _is_a_network(kind, must_use=["tree", "entries", "directions"])
     parts = [set(dict(part.named_parameters())) for part in kind(SIZE, RELATIONS).modules()]
-    assert {"W", "u", "b"} in parts, "it has no GatedGCN among its layers"
+    assert {"W", "u", "b"} in parts, tr("it has no GatedGCN among its layers")
 
 
 @seeded()
@@ -261,4 +272,4 @@ def uses_its_layer(kind: Kind) -> None:
             return super().forward(x)
 
     kind(SIZE, RELATIONS, layer=Counted)(batch_of(sentence(5), sentence(4)), torch.randn(3, SIZE))
-    assert calls, "it never calls the `layer` that it is given, so the control would be the very same network"
+    assert calls, tr("it never calls the `layer` that it is given, so the control would be the very same network")

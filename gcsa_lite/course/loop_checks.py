@@ -11,6 +11,7 @@ from torch_geometric.data import Data
 
 from gcsa_lite.course.checks import Answer
 from gcsa_lite.course.toys import SIZE, are_close, batch_of, seeded, sentence
+from gcsa_lite.language import tr
 
 
 class ToyNetwork(nn.Module):
@@ -53,15 +54,17 @@ def _same_weights(first: nn.Module, second: nn.Module, tolerance: float = 1e-4) 
 
 def _compare_steps(network: nn.Module, start: nn.Module, batches: list[Data], tolerance: float = 1e-4) -> float:
     """Assert that `network` has come from `start` by one step for each batch, and return their mean loss."""
-    assert not _same_weights(network, start), "no weight changes. The order is zero_grad, backward, step"
+    assert not _same_weights(network, start), tr("no weight changes. The order is zero_grad, backward, step")
     right, summed, uncleared = (deepcopy(start) for _ in range(3))
     _steps(summed, batches, reduction="sum")
     _steps(uncleared, batches, clear=False)
     loss = _steps(right, batches)
     if not _same_weights(network, right, tolerance):
-        assert not _same_weights(network, uncleared, tolerance), "old gradients pile up. Clear them at each step"
-        assert not _same_weights(network, summed, tolerance), "its loss is the sum over the words, and not the mean"
-        raise AssertionError("the weights are not those of one step on each batch's binary cross-entropy, from logits")
+        assert not _same_weights(network, uncleared, tolerance), tr("old gradients pile up. Clear them at each step")
+        assert not _same_weights(network, summed, tolerance), tr("its loss is the sum over the words, and not the mean")
+        raise AssertionError(
+            tr("the weights are not those of one step on each batch's binary cross-entropy, from logits")
+        )
     return loss
 
 
@@ -71,22 +74,26 @@ def trains_one_epoch(train_epoch: Answer) -> None:
     network = deepcopy(start)
     loss = train_epoch(network, deepcopy(batches), torch.zeros(2, SIZE), torch.optim.SGD(network.parameters(), lr=0.5))
     mean_loss = _compare_steps(network, start, batches)
-    assert all(network.modes), "the network stays in eval mode, in which dropout is off"
-    assert not getattr(loss, "requires_grad", False), "it returns a tensor that holds on to the epoch; use item()"
-    assert abs(float(loss) - mean_loss) < 1e-3, f"it returns {loss:.3f}, and the batches' mean loss is {mean_loss:.3f}"
+    assert all(network.modes), tr("the network stays in eval mode, in which dropout is off")
+    assert not getattr(loss, "requires_grad", False), tr("it returns a tensor that holds on to the epoch; use item()")
+    assert abs(float(loss) - mean_loss) < 1e-3, tr(
+        "it returns {:.3f}, and the batches' mean loss is {:.3f}", loss, mean_loss
+    )
 
 
 @seeded()
 def predicts_by_text(predict: Answer) -> None:
     network, batches = ToyNetwork(), _labelled_batches()
     found = predict(network, deepcopy(batches), torch.zeros(2, SIZE))
-    assert not any(network.modes), "the network stays in training mode, in which dropout is on"
+    assert not any(network.modes), tr("the network stays in training mode, in which dropout is on")
     wanted = [network(graph, None).sigmoid().detach() for batch in batches for graph in batch.to_data_list()]
-    assert len(found) == len(wanted), f"it gives {len(found)} results for {len(wanted)} texts"
-    assert not any(getattr(scores, "requires_grad", False) for scores in found), "it keeps gradients; use no_grad"
+    assert len(found) == len(wanted), tr("it gives {} results for {} texts", len(found), len(wanted))
+    assert not any(getattr(scores, "requires_grad", False) for scores in found), tr("it keeps gradients; use no_grad")
     pairs = list(zip(map(torch.as_tensor, found), wanted, strict=True))
-    assert not all(are_close(scores.sigmoid(), right) for scores, right in pairs), "it gives logits; add the sigmoid"
-    assert all(are_close(*pair) for pair in pairs), "its numbers are not each text's probabilities, in order"
+    assert not all(are_close(scores.sigmoid(), right) for scores, right in pairs), tr(
+        "it gives logits; add the sigmoid"
+    )
+    assert all(are_close(*pair) for pair in pairs), tr("its numbers are not each text's probabilities, in order")
 
 
 def stops_early(fit: Answer) -> None:
@@ -97,11 +104,11 @@ def stops_early(fit: Answer) -> None:
         ([0.1, 0.2, 0.3, 0.4], 1, 4, 4),
     ):
         history, epochs, kept = _fit_on_a_script(fit, scores, patience)
-        task = f"with the dev scores {scores} and a patience of {patience},"
-        assert epochs == last, f"{task} it trains for {epochs} epochs, and should for {last}"
-        assert list(history) == scores[:last], f"{task} it returns {history}, and not each epoch's score"
-        advice = ". Keep a deep copy of the state_dict, and load it however the loop ends" if kept == last else ""
-        assert kept == best, f"{task} it ends with the weights of epoch {kept}, and not of {best}{advice}"
+        task = tr("with the dev scores {} and a patience of {},", scores, patience)
+        assert epochs == last, tr("{} it trains for {} epochs, and should for {}", task, epochs, last)
+        assert list(history) == scores[:last], tr("{} it returns {}, and not each epoch's score", task, history)
+        advice = tr(". Keep a deep copy of the state_dict, and load it however the loop ends") if kept == last else ""
+        assert kept == best, tr("{} it ends with the weights of epoch {}, and not of {}{}", task, kept, best, advice)
 
 
 def _fit_on_a_script(fit: Answer, scores: list[float], patience: int) -> tuple[Any, int, int]:
@@ -111,7 +118,7 @@ def _fit_on_a_script(fit: Answer, scores: list[float], patience: int) -> tuple[A
 
     def run_epoch() -> None:
         epochs.append(len(epochs) + 1)
-        assert len(epochs) <= len(scores), "it was called more than most_epochs times"
+        assert len(epochs) <= len(scores), tr("it was called more than most_epochs times")
         network.weight.detach().fill_(len(epochs))
 
     history = fit(network, run_epoch, lambda: scores[len(epochs) - 1], len(scores), patience)
@@ -130,10 +137,10 @@ def steps_in_mixed_precision(step: Answer) -> None:
         for weight in network.parameters():
             if weight.grad is not None:
                 weight.grad *= scaler.get_scale()  # if it is never cleared, it now counts in full
-    assert set(network.dtypes) == {torch.float16}, "the forward pass does not run in float16, under autocast"
-    assert scaler.get_scale() == 64 * 2**3, "the scaler is not used for each of scale, step and update"
+    assert set(network.dtypes) == {torch.float16}, tr("the forward pass does not run in float16, under autocast")
+    assert scaler.get_scale() == 64 * 2**3, tr("the scaler is not used for each of scale, step and update")
     _compare_steps(network, start, batches, tolerance=5e-3)
-    assert abs(torch.as_tensor(loss).item() - wanted) < 1e-2, "it does not return the loss as it was before scaling"
+    assert abs(torch.as_tensor(loss).item() - wanted) < 1e-2, tr("it does not return the loss as it was before scaling")
 
 
 @seeded()
@@ -146,7 +153,7 @@ def resumes_exactly(train: Answer) -> None:
 
         def run_epoch() -> None:
             epochs.append(len(epochs) + 1)
-            assert len(epochs) <= 5, "it was called for more epochs than were asked for"
+            assert len(epochs) <= 5, tr("it was called for more epochs than were asked for")
             optimizer.zero_grad()
             network(batch, None).square().mean().backward()
             optimizer.step()
@@ -154,15 +161,17 @@ def resumes_exactly(train: Answer) -> None:
                 raise InterruptedError
 
         try:
-            assert train(network, optimizer, run_epoch, 5, path) is network, "it does not return the network"
+            assert train(network, optimizer, run_epoch, 5, path) is network, tr("it does not return the network")
         except InterruptedError:
             epochs.pop()
         return network, len(epochs)
 
     with TemporaryDirectory() as folder:
         unbroken, epochs = attempt(Path(folder, "unbroken.pt"))
-        assert epochs == 5, f"asked for 5 epochs, it trains for {epochs}"
+        assert epochs == 5, tr("asked for 5 epochs, it trains for {}", epochs)
         attempt(Path(folder, "broken.pt"), interrupt_in=3)
         resumed, epochs = attempt(Path(folder, "broken.pt"))
-    assert epochs == 3, f"with 2 of 5 epochs finished before an interruption, it trains for {epochs} more"
-    assert _same_weights(resumed, unbroken), "a resumed run ends on other weights. Is the optimiser's state kept too?"
+    assert epochs == 3, tr("with 2 of 5 epochs finished before an interruption, it trains for {} more", epochs)
+    assert _same_weights(resumed, unbroken), tr(
+        "a resumed run ends on other weights. Is the optimiser's state kept too?"
+    )

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Iterable
 
+from gcsa_lite.language import tr
 from gcsa_lite.reproduction.trials import Roles, load_roles
 from gcsa_lite.text.trees import Parse
 
@@ -24,8 +25,8 @@ def finds_arguments(split: str, at_least: float) -> Callable[[Callable[[list[Rol
 
     def judge(learn: Callable[[list[Roles]], Finder]) -> None:
         find = learn(sentences["train"])
-        assert callable(find), "it does not return a function. End with `return find`, and do not call it"
+        assert callable(find), tr("it does not return a function. End with `return find`, and do not call it")
         f1 = argument_f1(find, sentences[split])
-        assert f1 >= at_least, f"its F1 on the {split} split is {f1:.3f}, and it needs {at_least}"
+        assert f1 >= at_least, tr("its F1 on the {} split is {:.3f}, and it needs {}", split, f1, at_least)
 
     return judge

@@ -8,6 +8,7 @@ import torch
 from torch import Tensor, nn
 from torch_geometric.data import Batch, Data
 
+from gcsa_lite.language import tr
 from gcsa_lite.model.features import HIT_FEATURES
 
 SIZE, RELATIONS = 6, 5
@@ -48,12 +49,12 @@ def renumbered(graph: Data, order: Tensor) -> Data:
 
 def made(kind: Callable[..., Any], *sizes: int) -> nn.Module:
     module = kind(*sizes)
-    assert isinstance(module, nn.Module), "it is not an nn.Module"
+    assert isinstance(module, nn.Module), tr("it is not an nn.Module")
     for name, value in vars(module).items():
         holds_layers = isinstance(value, list | tuple) and any(isinstance(item, nn.Module) for item in value)
-        assert not holds_layers, f"training will not find the layers in self.{name}; use nn.ModuleList"
+        assert not holds_layers, tr("training will not find the layers in self.{}; use nn.ModuleList", name)
     if not list(module.parameters()):
-        raise AssertionError("it has no parameters; in __init__, put each nn.Linear or nn.Parameter on self")
+        raise AssertionError(tr("it has no parameters; in __init__, put each nn.Linear or nn.Parameter on self"))
     return module.eval()
 
 

@@ -14,6 +14,7 @@ from functools import partial
 from types import CodeType, FrameType, ModuleType
 from typing import Any, NoReturn
 
+from gcsa_lite.language import tr
 from gcsa_lite.progress import MemoryWatcher
 
 # Mainly steps and not seconds, so that a slow computer gives the same marks as a quick one.
@@ -26,7 +27,7 @@ SHOWN_LINES, SHOWN_CHARACTERS, MOST_WRITES, MOST_DISPLAYS = 10, 1000, 50_000, 10
 TIME_TO_TIDY_UP = 0.2
 
 # Any answer may import, and may use the lessons' containers and the toys that a check hands to it.
-_FREE_MODULES = ("gcsa_lite.course.", "gcsa_lite.doors")
+_FREE_MODULES = ("gcsa_lite.course.", "gcsa_lite.doors", "gcsa_lite.language")
 _FREE_CLASSES = ("Span.", "Parse.", "TextGraph.")
 
 
@@ -76,7 +77,7 @@ class Printout(io.TextIOBase):
     def show(self) -> None:
         shown = self.start[:SHOWN_CHARACTERS].splitlines()[:SHOWN_LINES]
         is_cut = len(self.start) > SHOWN_CHARACTERS or len(self.start.splitlines()) > SHOWN_LINES
-        for line in [*shown, "… (your answer printed more)"] if is_cut else shown:
+        for line in [*shown, tr("… (your answer printed more)")] if is_cut else shown:
             print(line)
 
 
@@ -119,7 +120,7 @@ class Watch:
         )
         if is_ready_made and not any(id(caller.f_code) in self._lent for caller, _ in traceback.walk_stack(frame)):
             name = code.co_qualname.removesuffix(".__init__")
-            self._stop(WrongAnswer(f"Your answer calls {name}. Write that part yourself."), frame)
+            self._stop(WrongAnswer(tr("Your answer calls {}. Write that part yourself.", name)), frame)
         if module == "__main__":
             # Counting lines alone would miss `while True: pass`.
             frame.f_trace, frame.f_trace_opcodes = self._on_step, True
@@ -148,19 +149,19 @@ class Watch:
         if now - self._last_look > 0.005:
             self._last_look = now
             if excess := self._excess(now):
-                place = f"{self._call} was stopped on line {frame.f_lineno}"
-                self._stop(EndlessLoop(f"{place}, after {excess}. Does a loop never end?"), frame)
+                place = tr("{} was stopped on line {}", self._call, frame.f_lineno)
+                self._stop(EndlessLoop(tr("{}, after {}. Does a loop never end?", place, excess)), frame)
         return self._on_step
 
     def _excess(self, now: float) -> str | None:
         if self._steps > MOST_STEPS:
-            return f"{MOST_STEPS:,} steps"
+            return tr("{:,} steps", MOST_STEPS)
         if self._printout.writes - self._first_write > MOST_WRITES or self._displays > MOST_DISPLAYS:
-            return "printing far too much"
+            return tr("printing far too much")
         if self._memory.growth() > MOST_BYTES:
-            return f"filling {MOST_BYTES // 10**6} MB of memory"
+            return tr("filling {} MB of memory", MOST_BYTES // 10**6)
         is_slow = self._slow_seconds > MOST_SECONDS_IN_SLOW_STEPS or now - self._started > MOST_SECONDS
-        return f"{now - self._started:.0f} seconds" if is_slow and self._steps > 20 else None
+        return tr("{:.0f} seconds", now - self._started) if is_slow and self._steps > 20 else None
 
     def _stop(self, fault: BaseException, frame: FrameType) -> NoReturn:
         if not self._fault:

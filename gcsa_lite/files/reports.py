@@ -49,19 +49,20 @@ def write_masked(results: Results, out: BinaryIO) -> None:
 def write_page(results: Results, out: BinaryIO, made_by: str, bad_rows: BadRows) -> None:
     """The page opens with its counts, so its rows wait on disk. After an error, it says that it was cut short."""
     page, counts, failure = template("report.html").module, Counter[str](), None
+    hits = Counter[str | None]()
     with TemporaryFile() as rows:
         try:
             for batch in results:
                 for _, (spans, _) in batch:
-                    guesses = sum(span.is_guess for span in spans)
-                    counts.update(texts=1, flagged=int(bool(spans)), spans=len(spans), guesses=guesses)
+                    hits.update(span.nearest for span in spans if not span.is_guess)
+                    counts.update(texts=1, flagged=int(bool(spans)), guesses=sum(span.is_guess for span in spans))
                 cut = ((row.document.id, list(pieces(row.document.text, found.spans))) for row, found in batch)
                 write_lines((with_visible_marks(str(page.row(*row))) for row in cut), rows)
         except (Exception, KeyboardInterrupt) as error:
             failure = str(error) or "it was interrupted"
             raise
         finally:
-            write_lines([page.top(counts, made_by, failure, bad_rows.count)], out)
+            write_lines([with_visible_marks(str(page.top(counts, hits, made_by, failure, bad_rows.count)))], out)
             rows.seek(0)
             shutil.copyfileobj(rows, out)
             write_lines([page.end], out)

@@ -22,9 +22,10 @@ from gcsa_lite.resources import (
     DEFAULT_ENCODER,
     ENCODER,
     cache_dir,
+    connection_fault,
     data_dir,
+    hugging_face,
     is_fetched,
-    proxy_fault,
     replacing,
     sha256,
 )
@@ -66,7 +67,8 @@ def _load(kind: Any, name: str, **options: Any) -> Any:
     huggingface_hub.utils.enable_progress_bars()
     huggingface_hub.logging.set_verbosity_error()
     fetched = name == DEFAULT_ENCODER and is_fetched(ENCODER)
-    if unreachable := proxy_fault():
+    is_local = fetched or Path(name).is_dir() or huggingface_hub.is_offline_mode()
+    if unreachable := "" if is_local else connection_fault(hugging_face()):
         options["local_files_only"] = True
     try:
         return kind.from_pretrained(data_dir() / ENCODER if fetched else name, **options)

@@ -1,5 +1,6 @@
 """`evaluate`: how a detector does on the user's own labels, as text, as JSON or as a page."""
 
+from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass, fields, is_dataclass
 from operator import truediv
@@ -55,6 +56,12 @@ class Mistake(NamedTuple):
     spans: list[Detection]
 
 
+class EntryHits(NamedTuple):
+    entry: str
+    hits: int
+    in_harmless_texts: int
+
+
 @dataclass(frozen=True, repr=False)
 class Evaluation(Outcome):
     """The outcome at the detector's own threshold, and at `other_thresholds`."""
@@ -67,9 +74,9 @@ class Evaluation(Outcome):
     worst_misses: list[Mistake]
     notes: list[str]
     made_by: str
+    entries: list[EntryHits]
 
     def __repr__(self) -> str:
-
         return render(self, "text")
 
 
@@ -96,6 +103,11 @@ def evaluate(
         for text, (spans, score) in zip(labelled, judged, strict=True)
         if bool(spans) != label_of(text)
     ]
+    hits, wrong = Counter[str](), Counter[str]()
+    for label, (spans, _) in zip(labels, judged, strict=True):
+        entries = [str(span.nearest) for span in spans if not span.is_guess]
+        hits.update(entries)
+        wrong.update([] if label else entries)
     is_training_file = isinstance(data, str | Path) and Path(data).name == detector.search.trained_on
     levels = [] if threshold is None else sorted({*_OTHER_THRESHOLDS, threshold})
     return Evaluation(
@@ -108,6 +120,7 @@ def evaluate(
         worst_misses=sorted((m for m in mistakes if not m.spans), key=lambda mistake: mistake.score)[:WORST],
         notes=_notes(labels, len(documents), is_training_file),
         made_by=made_by(detector, name_of(data)),
+        entries=[EntryHits(entry, count, wrong[entry]) for entry, count in hits.most_common()],
     )
 
 
@@ -148,8 +161,10 @@ def render(evaluation: Evaluation, form: str) -> str:
     """As `text`, `json` or `html`."""
     if form == "json":
         return as_json(_plain(evaluation))
-    mistakes = {"Worst false alarms": evaluation.worst_false_alarms, "Worst misses": evaluation.worst_misses}
-    parts: Any = {"rates": _rates(evaluation), "thresholds": _thresholds(evaluation), "mistakes": mistakes}
+    parts: Any = {"rates": _rates(evaluation), "thresholds": _thresholds(evaluation), "mistakes": _mistakes(evaluation)}
+    if entries := evaluation.entries[:WORST]:
+        parts["entries"] = [("entry", "hits", "in harmless texts"), *entries]
+        parts["entries_title"] = f"Hits by entry: {len(entries)} of {len(evaluation.entries):,}"
     counts = "Labelled texts: {0.sensitive:,} sensitive and {0.harmless:,} harmless. Flagged: {0.flagged:,}."
     parts |= {"evaluation": evaluation, "counts": counts.format(evaluation)}
     page = template(f"evaluation.{form}").render(pieces=pieces, one_line=on_one_line, **parts)
@@ -164,6 +179,17 @@ def _plain(value: Any) -> Any:
     if isinstance(value, tuple):
         return {name: _plain(item) for name, item in value._asdict().items()}  # type: ignore[attr-defined]
     return list(map(_plain, value)) if isinstance(value, list) else value
+
+
+def _mistakes(evaluation: Evaluation) -> dict[str, list[Mistake]]:
+    """Lookup gives every match one score, so none of its mistakes is worse than another."""
+    found = round(evaluation.recall.value * evaluation.sensitive) if evaluation.recall else 0
+    which = "first" if evaluation.threshold is None else "worst"
+    kinds = (
+        ("False alarms", evaluation.worst_false_alarms, evaluation.flagged - found),
+        ("Misses", evaluation.worst_misses, evaluation.sensitive - found),
+    )
+    return {f"{kind}: the {which} {len(shown)} of {total:,}": shown for kind, shown, total in kinds}
 
 
 def _rates(evaluation: Evaluation) -> list[tuple[str, str, str, str]]:
