@@ -32,6 +32,11 @@ def private_cache(tmp_path_factory):
         yield
 
 
+@pytest.fixture(autouse=True)
+def in_english(monkeypatch):
+    monkeypatch.setenv("GCSA_LANGUAGE", "en")
+
+
 @pytest.fixture
 def shared(monkeypatch):
     if not SHARED.is_dir():

@@ -3,6 +3,7 @@ import json
 import logging
 import random
 import shutil
+import socket
 import sys
 from functools import partial
 from http.server import SimpleHTTPRequestHandler, ThreadingHTTPServer
@@ -150,6 +151,17 @@ def test_an_unreachable_server_ends_the_command_with_one_line(server, monkeypatc
     monkeypatch.setattr("signal.signal", lambda *_: None)
     with pytest.raises(SystemExit, match=r"\Agcsa: cannot download .*a\.txt: the connection failed.*\Z"):
         command.main()
+
+
+def test_a_server_that_never_answers_is_given_up_at_once(tmp_path, monkeypatch):
+    monkeypatch.setattr(resources, "_SECONDS_TO_CONNECT", 0.2)
+    monkeypatch.setattr("huggingface_hub.file_download.http_get", lambda *_, **__: pytest.fail("it would retry"))
+    with socket.create_server(("127.0.0.1", 0)) as silent:
+        monkeypatch.setenv("HF_ENDPOINT", address := f"http://127.0.0.1:{silent.getsockname()[1]}")
+        with pytest.raises(GcsaError, match="connection failed.*GCSA_DATA_DIR"):
+            resources.download(f"{address}/a", tmp_path / "a", None)
+        with pytest.raises(GcsaError, match="connection failed.*HF_ENDPOINT"):
+            Encoder("nobody/nothing")
 
 
 def test_the_manifest_matches_the_local_copies(shared, monkeypatch):

@@ -1,6 +1,11 @@
+import shutil
+
 import nbformat
 import pytest
 from nbformat.v4 import new_code_cell, new_markdown_cell, new_notebook, new_output
+
+from gcsa_lite.classroom.site import write_site
+from gcsa_lite.resources import NOTEBOOKS
 
 
 def graded(name, source, points=None, solution=False, new_cell=new_code_cell):
@@ -28,4 +33,14 @@ def own_source(tmp_path_factory):
     (folder / "files").mkdir()
     (folder / "files" / "two.txt").write_text("2")
     (folder / "marks.csv").write_text("a secret")
+    return folder
+
+
+@pytest.fixture(scope="session")
+def built_site(tmp_path_factory):
+    """Of the stored notebooks, in both languages."""
+    folder = tmp_path_factory.mktemp("site")
+    for path in NOTEBOOKS.glob("*.ipynb"):
+        shutil.copy(path, folder)
+    write_site(folder)
     return folder

@@ -8,6 +8,7 @@ import sys
 from contextlib import contextmanager
 from functools import partial
 from http.server import SimpleHTTPRequestHandler, ThreadingHTTPServer
+from itertools import pairwise
 from threading import Thread
 
 import nbformat
@@ -19,7 +20,6 @@ from selenium.webdriver.common.by import By
 from selenium.webdriver.common.keys import Keys
 from selenium.webdriver.support.wait import WebDriverWait
 
-from gcsa_lite.classroom.handout import write_site
 from gcsa_lite.resources import NOTEBOOKS
 
 pytestmark = pytest.mark.slow
@@ -63,9 +63,8 @@ def browser(name):
 
 
 @pytest.fixture(scope="module")
-def site(tmp_path_factory):
-    folder = shutil.copytree(NOTEBOOKS, tmp_path_factory.mktemp("site") / "out")
-    write_site(folder)
+def site(built_site, tmp_path_factory):
+    folder = shutil.copytree(built_site, tmp_path_factory.mktemp("site") / "out")
     # Neither browser makes a window as narrow as a phone, so a frame does.
     (folder / "frame.html").write_text("<iframe height=800 frameborder=0></iframe>")
     with ThreadingHTTPServer(("127.0.0.1", 0), partial(SimpleHTTPRequestHandler, directory=folder)) as http:
@@ -92,6 +91,43 @@ def test_every_page_fits_a_phone_and_a_laptop_and_search_works_from_a_file(site,
                 window.switch_to.default_content()
         window.get(f"{(folder / 'search.html').as_uri()}?q=dropout")
         WebDriverWait(window, 30).until(lambda _: window.find_elements(By.CSS_SELECTOR, ".search a[href^='07_']"))
+
+
+# Equations that must be scrolled, and tables whose headings do not stand over their figures.
+WIDE_EQUATIONS = "return [...document.querySelectorAll('.equation')].filter(e => e.scrollWidth > e.clientWidth + 1).map(e => e.textContent)"
+COLUMN_ENDS = """
+const end = cell => { const range = new Range(); range.selectNodeContents(cell); return range.getBoundingClientRect(); };
+const table = document.querySelector("table.dataframe");
+return [table.tHead.rows[0], table.tBodies[0].rows[0]].map(row => [...row.cells].slice(1).map(c => [end(c).left, end(c).right]));
+"""
+
+
+@pytest.mark.parametrize("name", ["chromium", "firefox"])
+@pytest.mark.parametrize("edition", ["", "zh/"])
+def test_a_chinese_search_a_table_and_the_equations_work_on_a_phone(site, name, edition):
+    _, address = site
+    with browser(name) as window:
+        window.get(f"{address}/frame.html")
+
+        def load(page):
+            window.switch_to.default_content()
+            window.execute_async_script(LOAD, 390, edition + page)
+            window.switch_to.frame(0)
+
+        for word, chapter in (("模型", "06_"), ("图卷积网络", "05_"), ("赌", "01_")):
+            load(f"search.html?q={word}")
+            result = f".search a[href^='{chapter}']"
+            WebDriverWait(window, 30).until(lambda _, result=result: window.find_elements(By.CSS_SELECTOR, result))
+            assert not window.find_elements(By.CSS_SELECTOR, ".search .context")
+        load("08_reproduction.html")
+        headings, figures = window.execute_script(COLUMN_ENDS)
+        assert [right for _, right in headings] == pytest.approx([right for _, right in figures], abs=1)
+        assert all(following[0] - cell[1] > 8 for row in (headings, figures) for cell, following in pairwise(row))
+        for path in NOTEBOOKS.glob("*.ipynb"):
+            load(f"{path.stem}.html")
+            assert window.execute_script(WIDE_EQUATIONS) == [], path.name
+        window.find_element(By.CSS_SELECTOR, "article a > img").click()
+        WebDriverWait(window, 10).until(lambda _: window.execute_script("return location.href").endswith(".png"))
 
 
 LOOP = """from gcsa_lite.course.checks import check
@@ -127,6 +163,12 @@ def test_the_lab_opens_on_its_start_page_knows_gcsa_and_survives_a_printing_loop
             window.get(f"http://127.0.0.1:{port}/?token=test")
             shown("your own copy of the course")
             assert "Nbgrader" not in window.find_element(By.ID, "jp-MainMenu").text
+            window.get(f"http://127.0.0.1:{port}/lab/tree/docs/gpu.md?reset")
+            shown("The full-size recipe")
+            window.find_element(By.LINK_TEXT, "the benchmark").click()
+            shown("the starter lexicon")
+            heading = window.find_element(By.XPATH, "//h2[starts-with(., 'The benchmark')]")
+            WebDriverWait(window, 10).until(lambda _: 0 < heading.rect["y"] < 700)
             window.get(f"http://127.0.0.1:{port}/lab/tree/loop.ipynb?reset")
             shown("def answer")
             shown("Idle")

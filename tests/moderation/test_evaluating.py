@@ -37,6 +37,16 @@ def test_each_format_keeps_users_text_as_text(gcsa, write_jsonl):
     assert json.loads(data)["false_alarms"]["value"] == 0.1
 
 
+def test_both_reports_count_hits_by_entry_and_say_how_many_errors_they_show(gcsa, write_jsonl):
+    path = write_jsonl([*ROWS, *[{"text": "赌场的骗子", "label": 0}] * 9])
+    assert evaluate(Detector.from_lexicon(["赌场", "骗子"]), path).entries == [("赌场", 21, 13), ("骗子", 9, 9)]
+    for form in ("text", "html"):
+        report = gcsa("evaluate", path, "--format", form).stdout
+        assert "False alarms: the first 10 of 13" in report and "Misses: the first 2 of 2" in report
+        assert "Hits by entry: 2 of 2" in report
+    assert "<bdi>赌场</bdi>&nbsp;<b>22</b>" in gcsa("detect", path, "--format", "html").stdout
+
+
 def test_suggestions_are_whole_words_that_the_lexicon_lacks():
     adverts = [f"{a}在线开户{b}，上赌场，{c}" for a in "甲乙丙" for b, c in (("吧", "http://a.top"), ("呀", "微信"))]
     rows = [{"text": text, "label": 1} for text in adverts] + [{"text": f"微信{n}在线", "label": 0} for n in range(9)]
