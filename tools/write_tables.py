@@ -23,7 +23,8 @@ from gcsa_lite.resources import BUNDLED_DATA
 
 ROOT = Path(__file__).resolve().parents[1]
 PAGES = [ROOT / "README.md", ROOT / "README.zh-CN.md", *sorted((ROOT / "docs").glob("*.md"))]
-HEADLINE_METHODS = ["dfa", "linear", "detector"]
+HEADLINE = ["f1", "unseen_recall", "clean_false_alarms"]
+BESIDE_THE_DETECTOR = ["dfa", "lookup", "linear", "gcsa", "detector"]
 
 CHINESE = {
     "method": "方法",
@@ -97,18 +98,28 @@ def claim_table(results: pd.DataFrame) -> pd.DataFrame:
     return pd.DataFrame(columns).rename_axis(None)
 
 
-def headline_table(results: pd.DataFrame) -> pd.DataFrame:
+def ranged_table(results: pd.DataFrame, methods: list[str], metrics: list[str]) -> pd.DataFrame:
     """A method that has several seeds shows their range too."""
 
     def cell(values: pd.Series) -> str:
         return f"{values.mean():.2f}" + (f" ({values.min():.2f} to {values.max():.2f})" if len(values) > 1 else "")
 
     table = results[results.experiment == "benchmark"].pivot_table("value", "method", "metric", cell)
-    return tables.readable(table.loc[HEADLINE_METHODS, ["f1", "unseen_recall", "clean_false_alarms"]])
+    return tables.readable(table.loc[methods, metrics])
 
 
 def trial_table(results: pd.DataFrame, **columns: tuple[str, str]) -> pd.DataFrame:
     return pd.DataFrame({name: means(results, trial)[metric] for name, (trial, metric) in columns.items()})
+
+
+def elsewhere_table(results: pd.DataFrame) -> pd.DataFrame:
+    columns = {
+        "everyday comments": ("everyday", "flagged"),
+        "news articles": ("news", "articles_flagged"),
+        "edited: unseen recall": ("edited", "unseen_recall"),
+        "edited: clean false alarms": ("edited", "clean_false_alarms"),
+    }
+    return trial_table(results, **columns)
 
 
 def run_table() -> pd.DataFrame:
@@ -116,7 +127,7 @@ def run_table() -> pd.DataFrame:
     row = {
         "commit": record["commit"][:7],
         "processor": f"{record['processor']}, {record['cores']} cores",
-        "time": f"{record['seconds'] / 60:.0f} min",
+        "time since it was resumed" if record["resumed"] else "time": f"{record['seconds'] / 60:.0f} min",
         "memory": f"{record['peak_memory_gb']:.1f} GB",
     }
     return pd.DataFrame(row, index=pd.Index(["`gcsa run 13 08 --profile cpu`"], name="the recorded run"))
@@ -124,10 +135,10 @@ def run_table() -> pd.DataFrame:
 
 # Each table, and the decimals that it shows.
 TABLES: dict[str, tuple[Callable[[pd.DataFrame], pd.DataFrame], int]] = {
-    "headline": (headline_table, 0),
+    "headline": (lambda results: ranged_table(results, ["dfa", "linear", "detector"], HEADLINE), 0),
     "claims": (claim_table, 0),
     "evidence": (evidence_table, 0),
-    "by_seed": (tables.verdicts_by_seed, 0),
+    "by_seed": (lambda results: tables.verdict_table(results)[["claim"]].join(tables.verdicts_by_seed(results)), 0),
     "run": (lambda _: run_table(), 0),
     "same_inputs": (tables.same_inputs_table, 3),
     "real_shares": (tables.real_share_table, 1),
@@ -137,15 +148,13 @@ TABLES: dict[str, tuple[Callable[[pd.DataFrame], pd.DataFrame], int]] = {
     "growth": (tables.growth_table, 3),
     "roles": (lambda results: trial_table(results, F1=("roles", "f1"), far=("roles", "far_f1")), 2),
     "kinds": (lambda results: trial_table(results, trained=("kinds", "f1"), new=("new kinds", "f1")), 2),
-    "benchmark": (tables.benchmark_table, 3),
+    "benchmark": (lambda results: ranged_table(results, BESIDE_THE_DETECTOR, ["precision", "recall", *HEADLINE]), 0),
     "parsers": (tables.parser_table, 3),
     "disguises": (tables.disguise_table, 2),
     "cold": (tables.cold_table, 3),
     "topics": (lambda _: topic_table(["the list", LABELS, "a rare topic"], TOPICS), 2),
     "one_site": (lambda _: topic_table(["the list", LABELS], TOPICS[:3]), 2),
-    "everyday": (lambda results: tables.readable(means(results, "everyday")), 3),
-    "news": (lambda results: tables.readable(means(results, "news")), 3),
-    "edited": (lambda results: tables.readable(means(results, "edited")[["unseen_recall", "clean_false_alarms"]]), 3),
+    "elsewhere": (elsewhere_table, 3),
 }
 
 
