@@ -25,14 +25,17 @@ def holds_tags(lines: Lines) -> bool:
 
 
 def tagged_rows(lines: Lines) -> Iterator[TextRow]:
-    """Every kind of span is sensitive. Tokens are joined with no space, as Chinese is written."""
+    """Every kind of span is sensitive. Tokens are joined as Chinese is written, with a space only in Latin text."""
     sentences = (group for is_blank, group in groupby(lines, str.isspace) if not is_blank)
     for number, sentence in enumerate(sentences, start=1):
-        text, spans, open_kind = "", list[dict[str, int]](), None
+        text, token, spans, open_kind = "", "", list[dict[str, int]](), None
         for line in (line for line in sentence if not line.startswith("-DOCSTART-")):
             if not (found := _LINE.fullmatch(line)):
                 raise GcsaError(f"{lines.path}, line {lines.number}: expected a token and a tag such as O or B-NAME")
-            start, text, kind = len(text), text + (found["token"] or found["space"]), found["kind"] or ""
+            previous, token, kind = token, found["token"] or found["space"], found["kind"] or ""
+            # Two single letters are parts of one word, in a file with a line for each character.
+            text += " " if re.fullmatch(r"\w+ \w+", pair := f"{previous} {token}", re.ASCII) and len(pair) > 3 else ""
+            start, text = len(text), text + token
             if found["place"] in ("I", "M", "E") and kind == open_kind:
                 spans[-1]["end"] = len(text)
             elif found["place"]:

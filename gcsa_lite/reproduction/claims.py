@@ -155,7 +155,7 @@ def _effect(results: pd.DataFrame, part: Part) -> Difference:
 
 
 def _obstacle(results: pd.DataFrame, part: Part) -> str | None:
-    if part.claim == "C" and not means(results, "set-up").real_trees["parser"]:
+    if part.claim == "C" and not means(results, "set-up").at["parser", "real_trees"]:
         return "the run had no parser"
     if part.claim == "C" and interval(results, "tree control", "f1", "chain minus true tree")[0] > -CONTROL_LEAD:
         return "the positive control failed"

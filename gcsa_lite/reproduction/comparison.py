@@ -81,18 +81,19 @@ class Comparison:
         dev = self.results[(self.results.method == method) & (self.results.metric == "dev_f1")]
         if dev.empty:  # a lookup has no seed
             return self._runs[method, 0]
-        _check_choice(seed := int(dev.seed[dev.value.idxmax()]) if seed is None else seed, list(dev.seed))
+        seed = int(dev.seed[dev.value.idxmax()]) if seed is None else seed
+        _check_choice(seed, list(dev.seed), "seed ")
         return self._runs[method, seed]
 
     def __repr__(self) -> str:
-        return "{!r}\nThe ceiling that jieba's cuts set: f1 {f1:.3f}, exact_f1 {exact_f1:.3f}".format(
+        return "{!r}\nA network's ceiling, with jieba's words: f1 {f1:.3f}, exact_f1 {exact_f1:.3f}".format(
             self.table, **self.ceiling
         )
 
 
-def _check_choice(name: object, choices: Sequence[object]) -> None:
+def _check_choice(name: object, choices: Sequence[object], kind: str = "") -> None:
     if name not in choices:
-        raise GcsaError(f"this comparison has no {name!r}; choose from {', '.join(map(str, choices))}")
+        raise GcsaError(f"this comparison has no {kind}{name!r}; choose from {', '.join(map(str, choices))}")
 
 
 def compare(

@@ -35,6 +35,11 @@ def test_a_space_is_a_token_and_a_stray_inside_tag_begins_a_span(tmp_path):
     assert read(tmp_path, content, encoding="gb18030") == [("a b\u3000赌场", ["a b", "赌", "场"])]
 
 
+def test_latin_words_stay_apart_and_letters_stay_together(tmp_path):
+    content = "买 O\nbuy O\ncasino B-X\nchips I-X\n和 O\nq B-X\nq I-X\n"
+    assert read(tmp_path, content) == [("买buy casino chips和qq", ["casino chips", "qq"])]
+
+
 def test_a_line_with_no_tag_is_named(tmp_path):
     with pytest.raises(GcsaError, match="line 3: expected a token and a tag"):
         read(tmp_path, "去 O\n赌 B-X\n场\n", "train.bio")

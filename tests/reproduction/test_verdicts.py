@@ -23,6 +23,7 @@ from gcsa_lite.reproduction.claims import (
     verdicts_by_seed,
 )
 from gcsa_lite.reproduction.counting import Difference, Key, measures, single
+from gcsa_lite.reproduction.protocol import TRIALS
 from gcsa_lite.reproduction.results import means, recorded_results, save_results, save_trials
 from gcsa_lite.resources import BUNDLED_DATA
 
@@ -98,6 +99,11 @@ def test_a_real_lead_supports_a_claim_that_gives_no_size():
 def test_each_verdict_follows_its_own_evidence(tmp_path, changes, unsupported):
     verdicts = verdict_table(results_of(tmp_path, changes)).verdict
     assert len(verdicts) == 6 and verdicts[verdicts != SUPPORTED].to_dict() == unsupported
+
+
+def test_the_trials_alone_settle_no_claim(tmp_path):
+    results = results_of(tmp_path, {})
+    assert set(verdict_table(results[results.experiment.isin(TRIALS)]).verdict) == {INCONCLUSIVE}
 
 
 def test_a_verdict_that_turns_on_the_seed_is_seen(tmp_path):
