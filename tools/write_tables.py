@@ -171,8 +171,8 @@ def with_tables(page: str, results: pd.DataFrame) -> str:
     def filled(found: re.Match[str]) -> str:
         table, decimals = TABLES[found[1]]
         text = markdown(table(results), decimals)
-        for english, chinese in CHINESE.items() if found[2] else ():
-            text = text.replace(english, chinese)
+        for english in sorted(CHINESE, key=len, reverse=True) if found[2] else ():
+            text = text.replace(english, CHINESE[english])
         return f"<!-- table: {found[1]}{found[2]} -->\n\n{text}\n<!-- end -->"
 
     return re.sub(r"<!-- table: (\w+)((?: zh)?) -->.*?<!-- end -->", filled, page, flags=re.DOTALL)
