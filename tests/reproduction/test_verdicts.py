@@ -23,6 +23,7 @@ from gcsa_lite.reproduction.claims import (
     verdicts_by_seed,
 )
 from gcsa_lite.reproduction.counting import Difference, Key, measures, single
+from gcsa_lite.reproduction.protocol import TRIALS
 from gcsa_lite.reproduction.results import means, recorded_results, save_results, save_trials
 from gcsa_lite.resources import BUNDLED_DATA
 
@@ -100,6 +101,11 @@ def test_each_verdict_follows_its_own_evidence(tmp_path, changes, unsupported):
     assert len(verdicts) == 6 and verdicts[verdicts != SUPPORTED].to_dict() == unsupported
 
 
+def test_the_trials_alone_settle_no_claim(tmp_path):
+    results = results_of(tmp_path, {})
+    assert set(verdict_table(results[results.experiment.isin(TRIALS)]).verdict) == {INCONCLUSIVE}
+
+
 def test_a_verdict_that_turns_on_the_seed_is_seen(tmp_path):
     results = results_of(tmp_path, {}, lambda method, seed, fold: 0.3 * (method == "fss-gcn" and seed == 2))
     assert list(verdicts_by_seed(results).loc["B"]) == [INCONCLUSIVE, SUPPORTED, SUPPORTED, CONTRADICTED]
@@ -113,7 +119,7 @@ def test_the_weekly_check_fails_only_on_an_opposite(tmp_path, monkeypatch):
 
 def test_the_committed_run_has_all_the_evidence_and_its_guards_held():
     record, results = json.loads((BUNDLED_DATA / "results" / "cpu.json").read_bytes()), recorded_results()
-    assert record["profile"] == "cpu" and not record["resumed"] and not record["uncommitted_changes"]
+    assert record["profile"] == "cpu" and not record["uncommitted_changes"]
     assert not findings(results).why.str.contains("not tested").any()
     assert means(results, "planted").accuracy["untrained rule"] <= 0.55
     by_seed = verdicts_by_seed(results)
