@@ -94,11 +94,15 @@ def test_every_page_fits_a_phone_and_a_laptop_and_search_works_from_a_file(site,
 
 
 # Equations that must be scrolled, and tables whose headings do not stand over their figures.
-WIDE_EQUATIONS = "return [...document.querySelectorAll('.equation')].filter(e => e.scrollWidth > e.clientWidth + 1).map(e => e.textContent)"
+WIDE_EQUATIONS = """
+return [...document.querySelectorAll(".equation")]
+    .filter(e => e.scrollWidth > e.clientWidth + 1).map(e => e.textContent);
+"""
 COLUMN_ENDS = """
-const end = cell => { const range = new Range(); range.selectNodeContents(cell); return range.getBoundingClientRect(); };
+const box = cell => { const text = new Range(); text.selectNodeContents(cell); return text.getBoundingClientRect(); };
 const table = document.querySelector("table.dataframe");
-return [table.tHead.rows[0], table.tBodies[0].rows[0]].map(row => [...row.cells].slice(1).map(c => [end(c).left, end(c).right]));
+return [table.tHead.rows[0], table.tBodies[0].rows[0]]
+    .map(row => [...row.cells].slice(1).map(cell => [box(cell).left, box(cell).right]));
 """
 
 
