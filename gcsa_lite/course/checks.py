@@ -12,10 +12,8 @@ from functools import partial
 from itertools import islice, pairwise
 from typing import Any
 
-import Message
-
 from gcsa_lite.course.watching import Printout, Watch, WrongAnswer, code_of, is_students
-from gcsa_lite.language import tr
+from gcsa_lite.language import Message, tr
 from gcsa_lite.text.spans import Span
 
 Answer = Callable[..., Any]
