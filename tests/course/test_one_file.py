@@ -13,7 +13,7 @@ from gcsa_lite.course.toys import scrambled
 from gcsa_lite.model.graph import collate
 from gcsa_lite.model.networks import variant
 from gcsa_lite.model.pretrained import load_tokenizer
-from gcsa_lite.reproduction.study import compare
+from gcsa_lite.reproduction.comparison import compare
 from gcsa_lite.resources import BUNDLED_DATA, DEFAULT_ENCODER, NOTEBOOKS
 from gcsa_lite.text.spans import Span
 from gcsa_lite.training.metrics import score
