@@ -123,7 +123,7 @@ def package_messages() -> dict[str, str]:
 
 
 def _labels() -> Iterator[str]:
-    yield from ("accuracy", "new kinds")
+    yield from ("accuracy", "new kinds", "about 50")
     yield from (str(document.kind) for document in load_dataset("sample").train)
     yield from (kind for sentence in load_kinds()["train"] for kind in sentence.spans)
     for name in dir(tables):

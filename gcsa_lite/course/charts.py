@@ -148,6 +148,7 @@ def draw_speed_and_memory(trials: Mapping[str, tuple[float, float]], title: str)
     for axes, (unit, values, colour, form) in zip(panels, columns, strict=True):
         axes.bar_label(axes.barh(list(trials), values, height=0.6, color=colour), fmt=form, padding=3, fontsize=9)
         axes.set(xlabel=unit, xlim=(0, 1.2 * max(values)), ylim=(len(trials) - 0.5, -0.5))
+        axes.locator_params(axis="x", nbins=4)
 
 
 def typing_panel(draw: Callable[[str], object], example: str) -> None:

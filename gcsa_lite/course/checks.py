@@ -60,7 +60,7 @@ def check(
 def yours_or_ours(yours: Answer, ours: Answer) -> Answer:
     """`yours` if it passed its latest check, so that one stuck stage does not hold up the next."""
     is_right = any(answer is yours for answer in _passed)
-    print(f"{yours.__name__}:", tr("yours") if is_right else tr("ours, until yours passes its check"))
+    print((tr("{}: yours") if is_right else tr("{}: ours, until yours passes its check")).format(yours.__name__))
     return yours if is_right else ours
 
 

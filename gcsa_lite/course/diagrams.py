@@ -12,12 +12,11 @@ from matplotlib.patches import FancyArrowPatch
 from gcsa_lite.course.charts import BLUE, GREY, PALE_BLUE, PALE_ORANGE, RED, canvas
 from gcsa_lite.language import tr
 from gcsa_lite.lookup.automata import DEAD, DFA, Trie, WordGraph
-from gcsa_lite.progress import batches_of
 from gcsa_lite.text.spans import Span, half_covered
 from gcsa_lite.text.trees import ROOT, Parse
 
 Point = tuple[float, float]
-_ROW_WIDTH = 650  # hundredths of an inch, after which a sentence wraps
+_ROW_WIDTH = 7  # inches, after which a sentence wraps
 
 
 def _node(axes: Axes, at: Point, label: str, marked: bool, shape: str = "circle") -> None:
@@ -80,7 +79,7 @@ def draw_parse(parse: Parse, title: str, marked: Sequence[Span] = (), glosses: M
     for low, high in sorted((sorted(arc[:2]) for arc in parse.arcs), key=lambda ends: ends[1] - ends[0]):
         levels[low, high] = 1 + max((level for (a, b), level in levels.items() if a < high and low < b), default=0)
     top = max(levels.values(), default=0) + 1
-    rows = list(batches_of(range(len(widths)), lambda word: round(100 * widths[word]), _ROW_WIDTH)) or [[]]
+    rows = [row.tolist() for row in np.array_split(range(len(widths)), 1 + sum(widths) // _ROW_WIDTH)]
     width = max(6, *(sum(widths[word] for word in row) for row in rows))
     _, panels = plt.subplots(len(rows), figsize=(width, 0.4 + len(rows) * (0.8 + 0.25 * top)), squeeze=False)
     panels[0, 0].set_title(title)

@@ -183,7 +183,7 @@ def test_names_stay_text_in_a_spreadsheet(tmp_path):
         ["=1+1", "+86", "-x", "@a", "007", "1e5", "3-4", "202312345678901234", "Mar1"],
         ["May", "2023001", "a,b"],
     )
-    row = {"01": Marked([Mark("a", 1, 2, "", "")], [])}
+    row = {"01": Marked([Mark("a", 1, 2, "", "")], [], "en")}
     write_gradebook(Gradebook(dict.fromkeys(risky + plain, row)), tmp_path / "grades.csv")
     assert [row["student"] for row in read_rows(tmp_path / "grades.csv")] == [f"'{name}" for name in risky] + plain
 
