@@ -17,7 +17,8 @@ from gcsa_lite.classroom.plan import Plan, Step, code_in_markdown, plan_marking
 from gcsa_lite.course.watching import EndlessLoop, WrongAnswer
 from gcsa_lite.language import Message, language_of
 
-BY_HAND, NOT_RUN = Message("to be marked by hand"), Message("not run")
+BY_HAND: str = Message("to be marked by hand")
+NOT_RUN = Message("not run")
 
 
 @dataclass(frozen=True)

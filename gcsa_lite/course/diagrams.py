@@ -79,7 +79,7 @@ def draw_parse(parse: Parse, title: str, marked: Sequence[Span] = (), glosses: M
     for low, high in sorted((sorted(arc[:2]) for arc in parse.arcs), key=lambda ends: ends[1] - ends[0]):
         levels[low, high] = 1 + max((level for (a, b), level in levels.items() if a < high and low < b), default=0)
     top = max(levels.values(), default=0) + 1
-    rows = [row.tolist() for row in np.array_split(range(len(widths)), 1 + sum(widths) // _ROW_WIDTH)]
+    rows = [row.tolist() for row in np.array_split(np.arange(len(widths)), 1 + int(sum(widths) / _ROW_WIDTH))]
     width = max(6, *(sum(widths[word] for word in row) for row in rows))
     _, panels = plt.subplots(len(rows), figsize=(width, 0.4 + len(rows) * (0.8 + 0.25 * top)), squeeze=False)
     panels[0, 0].set_title(title)
