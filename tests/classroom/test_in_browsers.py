@@ -10,6 +10,7 @@ from functools import partial
 from http.server import SimpleHTTPRequestHandler, ThreadingHTTPServer
 from itertools import pairwise
 from threading import Thread
+from urllib.parse import quote
 
 import nbformat
 import psutil
@@ -119,7 +120,7 @@ def test_a_chinese_search_a_table_and_the_equations_work_on_a_phone(site, name, 
             window.switch_to.frame(0)
 
         for word, chapter in (("模型", "06_"), ("图卷积网络", "05_"), ("赌", "01_")):
-            load(f"search.html?q={word}")
+            load(f"search.html?q={quote(word)}")
             result = f".search a[href^='{chapter}']"
             WebDriverWait(window, 30).until(lambda _, result=result: window.find_elements(By.CSS_SELECTOR, result))
             assert not window.find_elements(By.CSS_SELECTOR, ".search .context")
