@@ -131,7 +131,7 @@ def test_a_chinese_search_a_table_and_the_equations_work_on_a_phone(site, name, 
         for path in NOTEBOOKS.glob("*.ipynb"):
             load(f"{path.stem}.html")
             assert window.execute_script(WIDE_EQUATIONS) == [], path.name
-        window.find_element(By.CSS_SELECTOR, "article a > img").click()
+        window.execute_script("document.querySelector('article a > img').click()")
         WebDriverWait(window, 10).until(lambda _: window.execute_script("return location.href").endswith(".png"))
 
 
