@@ -49,4 +49,5 @@ def keep_outputs(executed: Path) -> None:
 
 if __name__ == "__main__":
     for master in NOTEBOOKS.glob("*.ipynb"):
-        keep_outputs(Path(sys.argv[1]) / master.name)
+        if (executed := Path(sys.argv[1]) / master.name).exists():
+            keep_outputs(executed)

@@ -15,7 +15,6 @@ import sys
 import tokenize
 from collections.abc import Callable, Iterator
 from contextlib import suppress
-from copy import deepcopy
 from pathlib import Path
 
 import nbformat
@@ -169,14 +168,16 @@ def translator_of(source: Path) -> Translate:
 
 
 def chinese_notebook(source: Path) -> nbformat.NotebookNode:
-    """Formatted by ruff, with the outputs that its stored twin has. `make notebooks` renews those."""
-    notebook, twin = translated_notebook(source, translator_of(source)), twin_of(source)
-    stored = {cell.id: cell for cell in nbformat.read(twin, as_version=4).cells} if twin.exists() else {}
+    """Formatted by ruff. A cell keeps its stored outputs only while its code is the same."""
+    draft, twin = nbformat.writes(translated_notebook(source, translator_of(source))), twin_of(source)
+    command = [sys.executable, "-m", "ruff", "format", "--stdin-filename", str(twin)]
+    notebook = nbformat.reads(subprocess.check_output(command, input=draft, encoding="utf-8"), 4)
+    stored = nbformat.read(twin, as_version=4).cells if twin.exists() else []
+    outputs = {(cell.id, cell.source): cell.get("outputs", []) for cell in stored}
     for cell in notebook.cells:
         if cell.cell_type == "code":
-            cell.outputs = deepcopy(stored.get(cell.id, {}).get("outputs", []))
-    command = [sys.executable, "-m", "ruff", "format", "--stdin-filename", str(twin)]
-    return nbformat.reads(subprocess.check_output(command, input=nbformat.writes(notebook), encoding="utf-8"), 4)
+            cell.outputs = outputs.get((cell.id, cell.source), [])
+    return notebook
 
 
 def every_catalogue() -> dict[Path, dict[str, str]]:

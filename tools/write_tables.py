@@ -14,9 +14,16 @@ import pandas as pd
 
 from gcsa_lite.course.charts import use_course_style
 from gcsa_lite.course.result_figures import draw_findings, draw_steps
+from gcsa_lite.language import tr
 from gcsa_lite.moderation.comments import recorded_topic_results
 from gcsa_lite.reproduction import tables
-from gcsa_lite.reproduction.claims import CLAIMS, CONTRADICTED, INCONCLUSIVE, SMALLER, SUPPORTED, findings, in_words
+from gcsa_lite.reproduction.claims import (
+    CLAIMS,
+    PARTS,
+    STRONGEST_FIRST,
+    findings,
+    in_words,
+)
 from gcsa_lite.reproduction.counting import Difference
 from gcsa_lite.reproduction.results import means, recorded_results
 from gcsa_lite.resources import BUNDLED_DATA
@@ -40,34 +47,15 @@ CHINESE = {
     "unseen recall": "未见词召回率",
     "clean false alarms": "无害文本误报率",
     "claim": "主张",
-    SUPPORTED: "成立",
-    SMALLER: "小于所称",
-    CONTRADICTED: "被否定",
-    INCONCLUSIVE: "尚无定论",
-    CLAIMS["A"]: "神经网络模型的得分远高于 DFA",
-    CLAIMS["B"]: "GCSA 优于 FSS-GCN 和 TPC-GCN",
-    CLAIMS["C"]: "依存树可能是原因之一",
-    CLAIMS["D"]: "词库不完整时，GCSA 更稳健",
-    CLAIMS["E"]: "GCSA 能凭与词条的相似性发现词库以外的词",
-    CLAIMS["F"]: "词库越大，敏感词树越大、越慢",
     "the paper": "论文",
     "ours, with its 95% interval": "我们的结果及 95% 区间",
     "verdict": "结论",
     "no figure": "未给出",
-    "the networks over the DFA": "神经网络领先 DFA",
-    "GCSA over FSS-GCN": "GCSA 领先 FSS-GCN",
-    "GCSA over TPC-GCN": "GCSA 领先 TPC-GCN",
-    "abuse: tree over chain": "辱骂词：依存树领先链式结构",
-    "roles: tree over chain": "语义角色：依存树领先链式结构",
-    "F1 kept, over FSS-GCN": "保住的 F1 领先 FSS-GCN",
-    "F1 kept, over the DFA": "保住的 F1 领先 DFA",
-    "abuse: GCSA over the DFA": "辱骂词：GCSA 领先 DFA",
-    "abuse: attention over none": "辱骂词：注意力的增益",
-    "kinds: attention over none": "名称类别：注意力的增益",
     " to ": " 至 ",
-    "storage": "存储",
-    "build time": "构建时间",
-    "scan time": "扫描时间",
+    " (": "（",
+    ")": "）",
+    "; ": "；",
+    **{name: tr(name, language="zh") for name in (*CLAIMS.values(), *STRONGEST_FIRST, *(part.name for part in PARTS))},
 }
 
 TOPICS = ["sms-gambling", "sms-invoices", "complaints", "gambling", "fraud"]

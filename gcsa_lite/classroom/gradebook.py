@@ -20,7 +20,7 @@ from gcsa_lite.classroom.roster import with_rosters_student
 from gcsa_lite.classroom.submissions import FEEDBACK, HandedIn, Student, find_files, labels
 from gcsa_lite.errors import GcsaError, first_line, log
 from gcsa_lite.files.reports import write_csv
-from gcsa_lite.language import Message, language_of
+from gcsa_lite.language import CHINESE, Message, language_of
 from gcsa_lite.outputs import is_our_output, output, write_output
 from gcsa_lite.progress import progress
 from gcsa_lite.resources import template
@@ -128,12 +128,21 @@ def _recognised(file_name: str, path: Path, masters: Mapping[str, NotebookNode])
 
 def _try_master(master: NotebookNode, path: Path, seconds: float | None) -> float:
     """Return the time limit. A fault in the master or on this computer must not be charged to the class."""
+    twin = edition_in(CHINESE, path.parent) / path.name
+    if twin.exists() and _exercises(read_notebook(twin)) != _exercises(master):
+        log.warning("Warning: %s and %s have different exercises, and each marks its own language.", path, twin)
     started = time.monotonic()
     for exercise in mark(master, master, path.parent, _MASTER_SECONDS).marks:
         if exercise.score < exercise.points and exercise.comment != BY_HAND:
             why = exercise.comment.partition("\n")[0]
             raise GcsaError(f"nothing was marked, since the solutions in {path} fail their test {exercise.name}: {why}")
     return seconds or max(_LEAST_SECONDS, _TIMES_THE_MASTER * (time.monotonic() - started))
+
+
+def _exercises(master: NotebookNode) -> list[str]:
+    """The names and numbers in their code, without the strings and comments that a translation changes."""
+    code = "\n".join(cell.source for cell in master.cells if cell.cell_type == "code" and grade_id(cell))
+    return re.findall(r"\w+", re.sub(r'"(?:\\.|[^"\\\n])*"|#.*', "", code))
 
 
 def _mark_best(

@@ -4,6 +4,7 @@ import re
 import shutil
 from contextlib import suppress
 from pathlib import Path
+from urllib.parse import quote
 
 import nbformat
 from nbformat import NotebookNode
@@ -40,11 +41,9 @@ def write_handout(source: Path, out: Path, cloud_source: str | None = None, lang
         raise GcsaError(f"{out} holds the masters themselves; choose another folder with --out")
     kept = [name for name in masters if (out / name).exists()]
     if source == NOTEBOOKS and (out / START).exists() and language != _language_of_start(out):
-        log.warning(tr("{} holds the other edition. For this one, move that folder away.", out, language=language))
+        log.warning(tr("{} holds the other edition. For this one, move it away or use --out.", out, language=language))
     for name in masters.keys() - kept:
         notebook = student_copy(masters[name])
-        for cell in notebook.cells:
-            cell.source = _with_lab_anchors(cell.source) if "](docs/" in cell.source else cell.source
         if cloud_source:
             set_up = template("set_up_cell.txt", language).render(source=repr(cloud_source))
             notebook.cells.insert(0, new_code_cell(set_up, metadata={"tags": [SKIP, SET_UP]}))
@@ -99,8 +98,10 @@ def _copy_doc(original: str, copy: str) -> None:
 
 
 def _with_lab_anchors(markdown: str) -> str:
-    """JupyterLab names a section by its heading as it stands, where others drop the capitals and the punctuation."""
-    manual = "\n".join(page.read_text(encoding="utf-8") for page in DOCS.rglob("*.md"))
-    anchors = [heading.replace(" ", "-") for heading in re.findall(r"^#+ (.+)", manual, re.MULTILINE)]
-    anchor_of = {re.sub(r"[^\w-]", "", anchor.lower()): anchor for anchor in anchors}
-    return re.sub(r"(?:(?<=\.md#)|(?<=\]\(#))[\w-]+", lambda slug: anchor_of.get(slug[0], slug[0]), markdown)
+    """JupyterLab names sections otherwise than our links do, and does not decode a link's Chinese."""
+
+    def anchored(found: re.Match[str]) -> str:
+        slug = re.sub(r"[^\w -]", "", found[1] or "").lower().replace(" ", "-")
+        return f'<div id="{quote(slug)}"></div>\n\n{found[0]}' if slug else found[0]
+
+    return re.sub(r"(?s:```.*?```)|^##+ (.+)", anchored, markdown, flags=re.MULTILINE)

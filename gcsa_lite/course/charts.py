@@ -56,7 +56,7 @@ def describe(figure: Figure) -> str:
         labels = {tr("Across: "): axes.get_xlabel(), tr("Up: "): axes.get_ylabel()}
         parts += [way + label for way, label in labels.items() if label]
         if legend := axes.get_legend():
-            parts.append(tr("Series: ") + ", ".join(text.get_text() for text in legend.get_texts()))
+            parts.append(tr("Series: ") + tr(", ").join(text.get_text() for text in legend.get_texts()))
     return tr("Figure: {}.", tr(". ").join(filter(None, dict.fromkeys(parts))))
 
 

@@ -162,10 +162,8 @@ def _students_line(error: BaseException, judge: object) -> str:
     if not lines:
         return ""
     code, number = lines[-1]
-    source = linecache.getline(code.co_filename, number).strip()
-    return tr("on line {} of the cell with {}: {}", number, code.co_qualname.partition(".")[0], source).removesuffix(
-        ": "
-    )
+    source, name = linecache.getline(code.co_filename, number).strip(), code.co_qualname.partition(".")[0]
+    return tr("on line {} of the cell with {}: {}", number, name, source).removesuffix(": ")
 
 
 def _never_returns(function: Any) -> bool:

@@ -168,12 +168,17 @@ def test_the_lab_opens_on_its_start_page_knows_gcsa_and_survives_a_printing_loop
             window.get(f"http://127.0.0.1:{port}/?token=test")
             shown("your own copy of the course")
             assert "Nbgrader" not in window.find_element(By.ID, "jp-MainMenu").text
-            window.get(f"http://127.0.0.1:{port}/lab/tree/docs/gpu.md?reset")
-            shown("The full-size recipe")
-            window.find_element(By.LINK_TEXT, "the benchmark").click()
-            shown("the starter lexicon")
-            heading = window.find_element(By.XPATH, "//h2[starts-with(., 'The benchmark')]")
-            WebDriverWait(window, 10).until(lambda _: 0 < heading.rect["y"] < 700)
+            for page, link, section in (
+                ("gpu.md", "the benchmark", "The benchmark"),
+                ("zh/teaching.md", "Colab", "Colab 或 Kaggle"),
+                ("zh/teaching.md", "修改练习", "使用自己的笔记本"),
+            ):
+                window.get(f"http://127.0.0.1:{port}/lab/tree/docs/{page}?reset")
+                shown(link)
+                window.execute_script("arguments[0].click()", window.find_element(By.LINK_TEXT, link))
+                shown(section)
+                heading = window.find_element(By.XPATH, f"//h2[starts-with(., '{section}')]")
+                WebDriverWait(window, 10).until(lambda _, heading=heading: 0 < heading.rect["y"] < 700)
             window.get(f"http://127.0.0.1:{port}/lab/tree/loop.ipynb?reset")
             shown("def answer")
             shown("Idle")

@@ -35,27 +35,31 @@ def markdown_of(path):
     return "\n".join(cell.source for cell in nbformat.read(path, 4).cells if cell.cell_type == "markdown")
 
 
-def dead_links(pages, anchor_of):
+def dead_links(pages, anchors_in):
     dead = []
     for page in pages:
         for file, section in re.findall(r"\]\((?!https?:)([^)#\s]*)#?([^)\s]*)\)", markdown_of(page)):
             target = page.parent / file if file else page
-            headings = re.findall(r"^#+ (.+)", markdown_of(target), re.MULTILINE) if section and target.exists() else []
-            if not target.exists() or (section and section not in map(anchor_of, headings)):
+            if not target.exists() or (section and section not in anchors_in(markdown_of(target))):
                 dead.append((page.name, file, section))
     return dead
 
 
+def slugs(markdown):
+    headings = re.findall(r"^#+ (.+)", markdown, re.MULTILINE)
+    return [re.sub(r"[^\w -]", "", heading.lower()).replace(" ", "-") for heading in headings]
+
+
 def test_no_link_in_the_repository_is_dead():
     pages = [*ROOT.glob("*.md"), *ROOT.glob("docs/**/*.md"), *NOTEBOOKS.glob("*.ipynb"), *NOTEBOOKS.glob("zh/*.ipynb")]
-    assert dead_links(pages, lambda heading: re.sub(r"[^\w -]", "", heading.lower()).replace(" ", "-")) == []
+    assert dead_links(pages, slugs) == []
 
 
 @pytest.mark.parametrize("language", ["en", "zh"])
 def test_no_link_in_the_lab_is_dead(tmp_path, language):
     write_handout(NOTEBOOKS, tmp_path, language=language)
     pages = [*tmp_path.rglob("*.md"), *tmp_path.glob("*.ipynb")]
-    assert len(pages) > 30 and dead_links(pages, lambda heading: heading.replace(" ", "-")) == []
+    assert len(pages) > 30 and dead_links(pages, lambda text: map(unquote, re.findall('id="(.*?)"', text))) == []
 
 
 def test_no_link_on_the_site_is_dead_and_each_page_leads_to_its_twin(built_site):

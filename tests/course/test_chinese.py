@@ -2,6 +2,7 @@ import ast
 import re
 import runpy
 import shutil
+from pathlib import Path
 from string import Formatter
 
 import nbformat
@@ -9,6 +10,7 @@ import pytest
 from nbgrader.utils import is_solution
 
 from gcsa_lite.classroom.execution import choose_notebooks
+from gcsa_lite.classroom.gradebook import _exercises, _try_master
 from gcsa_lite.classroom.handout import START
 from gcsa_lite.course import check, is_weighted_gcn
 from gcsa_lite.language import VARIABLE, Message, tr
@@ -76,7 +78,8 @@ def test_the_stored_edition_is_the_english_code_with_the_catalogues_words(path):
         ]
         for each in (english, chinese)
     ]
-    assert len(figures[0]) == len(figures[1]) and all(description.startswith("图：") for description in figures[1])
+    assert len(figures[0]) == len(figures[1]), "renew the outputs, with make notebooks"
+    assert all(description.startswith("图：") for description in figures[1])
 
 
 @pytest.mark.parametrize("path", [path for path in TOOL["SOURCES"] if path.suffix == ".md"], ids=lambda path: path.stem)
@@ -108,6 +111,24 @@ def test_a_students_own_words_are_neither_translated_nor_formatted():
     assert (message, tr(message, language="zh")) == ("read from right {0}", "评分的文件是 right {0}")
 
 
+def test_a_teacher_who_edits_one_edition_is_warned(tmp_path, caplog):
+    assert all(_exercises(read(path)) == _exercises(read(TOOL["twin_of"](path))) for path in ENGLISH)
+    (tmp_path / "zh").mkdir()
+    edited = TOOL["twin_of"](ENGLISH[0]).read_bytes().replace(b"count_nodes", b"count_leaves")
+    (tmp_path / "zh" / ENGLISH[0].name).write_bytes(edited)
+    _try_master(read(ENGLISH[0]), Path(shutil.copy(ENGLISH[0], tmp_path)), None)
+    assert "have different exercises" in caplog.text
+
+
+def test_a_cell_that_is_translated_anew_loses_its_old_output(tmp_path):
+    (tmp_path / "zh").mkdir()
+    stored, title = TOOL["twin_of"](ENGLISH[0]).read_text("utf-8"), "真正需要查树的位置很少"
+    (tmp_path / "zh" / ENGLISH[0].name).write_text(stored.replace(title, "旧的标题"), "utf-8")
+    cells = TOOL["chinese_notebook"](Path(shutil.copy(ENGLISH[0], tmp_path))).cells
+    assert [cell.outputs for cell in cells if title in cell.source] == [[]]
+    assert any(cell.get("outputs") for cell in cells)
+
+
 def test_one_class_is_marked_in_both_languages(gcsa, tmp_path):
     name = ENGLISH[1].name
     for student, language in (("ann", "en"), ("张三", "zh"), ("李四", "zh")):
@@ -123,7 +144,8 @@ def test_one_class_is_marked_in_both_languages(gcsa, tmp_path):
     assert "other edition" in gcsa("handout", "--out", copy).stderr
     shutil.rmtree(copy)
 
-    assert gcsa("grade", tmp_path / "in", "--out", tmp_path / "grades.csv").returncode == 0
+    graded = gcsa("grade", tmp_path / "in", "--out", tmp_path / "grades.csv")
+    assert graded.returncode == 0 and "different exercises" not in graded.stderr
     rows = (tmp_path / "grades.csv").read_text("utf-8-sig").splitlines()[1:]
     assert [row.split(",", 2)[2] for row in rows[:2]] == ["1,6,read from 作业.ipynb"] * 2 and "0,6,blank" in rows[2]
     ann, zhang, li = ((tmp_path / "grades-feedback" / f"{s}.html").read_text("utf-8") for s in ("ann", "张三", "李四"))
