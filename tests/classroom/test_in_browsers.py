@@ -132,7 +132,7 @@ def test_a_chinese_search_a_table_and_the_equations_work_on_a_phone(site, name, 
             load(f"{path.stem}.html")
             assert window.execute_script(WIDE_EQUATIONS) == [], path.name
         window.execute_script("document.querySelector('article a > img').click()")
-        WebDriverWait(window, 10).until(lambda _: window.execute_script("return location.href").endswith(".png"))
+        WebDriverWait(window, 10).until(lambda _: window.execute_script("return location.href.endsWith('.png')"))
 
 
 LOOP = """from gcsa_lite.course.checks import check
