@@ -29,10 +29,8 @@ def language_of(notebook: Mapping[str, Any]) -> str:
 def tr(message: Any, *values: object, language: str | None = None) -> Any:
     """Translate a message, and put the `values` in its braces. Whatever the catalogue lacks stays as it is."""
     if isinstance(message, Message):
-        message, values = (
-            message.template,
-            tuple(tr(value, language=language) if isinstance(value, Message) else value for value in message.values),
-        )
+        message, values = message.template, message.values
+    values = tuple(tr(value, language=language) if isinstance(value, Message) else value for value in values)
     if (language or os.environ.get(VARIABLE)) == CHINESE and isinstance(message, str):
         message = _chinese().get(message, message)
     return message.format(*values) if values else message

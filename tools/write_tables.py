@@ -17,13 +17,7 @@ from gcsa_lite.course.result_figures import draw_findings, draw_steps
 from gcsa_lite.language import tr
 from gcsa_lite.moderation.comments import recorded_topic_results
 from gcsa_lite.reproduction import tables
-from gcsa_lite.reproduction.claims import (
-    CLAIMS,
-    PARTS,
-    STRONGEST_FIRST,
-    findings,
-    in_words,
-)
+from gcsa_lite.reproduction.claims import CLAIMS, PARTS, STRONGEST_FIRST, findings, in_words
 from gcsa_lite.reproduction.counting import Difference
 from gcsa_lite.reproduction.results import means, recorded_results
 from gcsa_lite.resources import BUNDLED_DATA
@@ -81,7 +75,9 @@ def claim_table(results: pd.DataFrame) -> pd.DataFrame:
     evidence, verdicts = evidence_table(results), tables.verdict_table(results)
     shown = evidence[~evidence.evidence.str.contains("no arcs|kept, over TPC|over lookup|new kinds|build")]
     ours = (shown.evidence + " " + shown.iloc[:, 1]).groupby("claim").agg("; ".join)
-    papers = pd.Series({"A": "+17.1", "B": "+5.9; +4.6"}).reindex(ours.index, fill_value="no figure")
+    published = [part for part in PARTS if part.is_claimed and part.metric == "f1"]
+    leads = pd.Series([f"{100 * part.size:+.1f}" for part in published], [part.claim for part in published])
+    papers = leads.groupby(level=0).agg("; ".join).reindex(ours.index, fill_value="no figure")
     columns = {"claim": verdicts.claim, "the paper": papers, evidence.columns[1]: ours, "verdict": verdicts.verdict}
     return pd.DataFrame(columns).rename_axis(None)
 

@@ -39,7 +39,7 @@ def progress_report(folder: Path) -> str:
             lines += [Message("  {:12}{}", state, name) for name, state in states.items()]
             every_state += states.values()
     shown = [state for state in STATES if state == DONE or state in every_state]
-    counts = (tr(Message("{} {}", every_state.count(state), state), language=language) for state in shown)
+    counts = (tr("{} {}", every_state.count(state), state, language=language) for state in shown)
     lines.append(Message("In all: {}.", tr(", ", language=language).join(counts)))
     return "\n".join(tr(line, language=language) for line in lines)
 

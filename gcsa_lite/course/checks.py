@@ -60,7 +60,8 @@ def check(
 def yours_or_ours(yours: Answer, ours: Answer) -> Answer:
     """`yours` if it passed its latest check, so that one stuck stage does not hold up the next."""
     is_right = any(answer is yours for answer in _passed)
-    print((tr("{}: yours") if is_right else tr("{}: ours, until yours passes its check")).format(yours.__name__))
+    name = yours.__name__
+    print(tr("{}: yours", name) if is_right else tr("{}: ours, until yours passes its check", name))
     return yours if is_right else ours
 
 
@@ -141,7 +142,7 @@ def _judge(result: Any, arguments: Sequence[Any], judge: Callable[..., object], 
 def _unjudged(error: BaseException) -> WrongAnswer | None:
     if isinstance(error, NameError):
         return WrongAnswer(
-            tr("The check cannot run, since `{}` is not defined. After a restart, {}.", error.name, tr(_RUN_ABOVE))
+            tr("The check cannot run, since `{}` is not defined. After a restart, {}.", error.name, _RUN_ABOVE)
         )
     return None
 
@@ -151,7 +152,7 @@ def _raised(call: str, error: BaseException, judge: object = None) -> WrongAnswe
     if line := _students_line(error, judge):
         message += f"\n  {line}"
     if isinstance(error, NameError) and not isinstance(error, UnboundLocalError):
-        message += "\n  " + tr("Import or define `{}`. If the lesson does that, {}.", error.name, tr(_RUN_ABOVE))
+        message += "\n  " + tr("Import or define `{}`. If the lesson does that, {}.", error.name, _RUN_ABOVE)
     return WrongAnswer(message)
 
 
@@ -163,7 +164,7 @@ def _students_line(error: BaseException, judge: object) -> str:
         return ""
     code, number = lines[-1]
     source, name = linecache.getline(code.co_filename, number).strip(), code.co_qualname.partition(".")[0]
-    return tr("on line {} of the cell with {}: {}", number, name, source).removesuffix(": ")
+    return tr("on line {} of the cell with {}", number, name) + (tr(": {}", source) if source else "")
 
 
 def _never_returns(function: Any) -> bool:

@@ -33,8 +33,7 @@ def tagged_rows(lines: Lines) -> Iterator[TextRow]:
             if not (found := _LINE.fullmatch(line)):
                 raise GcsaError(f"{lines.path}, line {lines.number}: expected a token and a tag such as O or B-NAME")
             previous, token, kind = token, found["token"] or found["space"], found["kind"] or ""
-            # Two single letters are parts of one word, in a file with a line for each character.
-            text += " " if re.fullmatch(r"\w+ \w+", pair := f"{previous} {token}", re.ASCII) and len(pair) > 3 else ""
+            text += " " if _are_latin_words(previous, token) else ""
             start, text = len(text), text + token
             if found["place"] in ("I", "M", "E") and kind == open_kind:
                 spans[-1]["end"] = len(text)
@@ -44,3 +43,8 @@ def tagged_rows(lines: Lines) -> Iterator[TextRow]:
         check_text(text, place := f"{lines.path}, sentence {number}")
         if text:
             yield TextRow(Document(number, text), {"text": text, "spans": spans}, place)
+
+
+def _are_latin_words(first: str, second: str) -> bool:
+    """Two single letters are parts of one word, in a file with a line for each character."""
+    return len(first + second) > 2 and all(re.fullmatch(r"\w+", token, re.ASCII) for token in (first, second))
