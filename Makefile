@@ -10,7 +10,7 @@ PYTHON = .venv/bin/python
 DDPARSER_PIP = .venv-ddparser/bin/python -m pip
 endif
 
-.PHONY: run lab env ddparser test test-ddparser test-colab test-full lint bench notebooks reproduce results data
+.PHONY: run lab env ddparser test test-ddparser test-colab test-full lint bench notebook notebooks reproduce results data
 
 # As in `make lab LANGUAGE=zh`. The environment's LANGUAGE is gettext's own, and may hold anything.
 EDITION = $(if $(filter command line,$(origin LANGUAGE)),--language $(LANGUAGE))
@@ -50,13 +50,14 @@ bench: env $(MODEL)/weights.safetensors
 $(MODEL)/weights.safetensors: | env
 	$(PYTHON) -m gcsa_lite train --data toxirewrite --out "$(MODEL)"
 
-# Renews the outputs that are committed in notebooks/, and the sample's numbers.
-notebooks: run
-	$(PYTHON) tools/keep_outputs.py runs/sample
-	cp runs/sample/results.csv data/results/sample.csv
-	$(PYTHON) tools/translate.py
-	$(PYTHON) -m gcsa_lite run --language zh
-	$(PYTHON) tools/keep_outputs.py runs/sample
+# As in `make notebook N=05`: renews one notebook's translation, and its committed outputs in both languages.
+notebook: env
+	$(if $(N),,$(error name the notebook, as in make notebook N=05))
+	$(PYTHON) tools/renew_notebooks.py $(N)
+
+# Renews all the outputs that are committed in notebooks/, and the sample's numbers.
+notebooks: env
+	$(PYTHON) tools/renew_notebooks.py
 
 # Runs the whole reproduction, and fails if a verdict has turned into its opposite.
 reproduce: env

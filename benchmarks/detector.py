@@ -13,7 +13,9 @@ import transformers
 
 from benchmarks.report import Row
 from benchmarks.timing import median_seconds, seconds
-from gcsa_lite import DEFAULT_ENCODER, Detector, MemoryWatcher
+from gcsa_lite import Detector
+from gcsa_lite.progress import MemoryWatcher
+from gcsa_lite.resources import DEFAULT_ENCODER
 from gcsa_lite.training import load_dataset
 
 BATCH_SIZES = (1, 2, 4, 8, 16, 32)

@@ -19,8 +19,12 @@ import torch
 from torch import nn
 from transformers import BertConfig, BertModel
 
-from gcsa_lite.model import HIT_FEATURES, METHODS, FineTuned, TextGraph, UpperLayers, choose_device, collate
-from gcsa_lite.training import Epoch, Hardware, Learner, PeakMemory, Settings, fit, shuffled_batches, text_f1
+from gcsa_lite.model import choose_device, collate
+from gcsa_lite.model.features import HIT_FEATURES, TextGraph
+from gcsa_lite.model.networks import METHODS, FineTuned, UpperLayers
+from gcsa_lite.training import Hardware, PeakMemory, Settings
+from gcsa_lite.training.loop import Epoch, Learner, fit, shuffled_batches
+from gcsa_lite.training.metrics import text_f1
 
 REAL = {"vocab_size": 21128, "hidden_size": 768, "num_hidden_layers": 12, "num_attention_heads": 12}
 SMALL = {"vocab_size": 60, "hidden_size": 32, "num_hidden_layers": 2, "num_attention_heads": 2, "intermediate_size": 64}

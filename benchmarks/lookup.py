@@ -12,8 +12,9 @@ from ahocorasick_rs import AhoCorasick, Implementation, MatchKind
 
 from benchmarks.report import Row
 from benchmarks.timing import median_seconds
-from gcsa_lite import Detector, fetch
+from gcsa_lite import Detector
 from gcsa_lite.files import read_lexicon
+from gcsa_lite.resources import fetch
 
 LARGE_LEXICON = 100_000
 

@@ -3,8 +3,10 @@
 import csv
 from functools import cache
 
-from gcsa_lite.moderation import Twins, as_comments, fetch, sha256
-from gcsa_lite.text import WholeText
+from gcsa_lite.moderation.comments import as_comments
+from gcsa_lite.resources import fetch, sha256
+from gcsa_lite.text.spans import WholeText
+from gcsa_lite.training.datasets import Twins
 
 ONE_SITE = ("sms-gambling", "sms-invoices", "complaints")
 _SPLIT_OF_BUCKET = ["train"] * 11 + ["dev"] * 3 + ["test"] * 6

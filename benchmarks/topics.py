@@ -17,8 +17,12 @@ from sklearn.model_selection import StratifiedKFold, cross_val_predict
 
 from benchmarks.one_site import ONE_SITE, one_site_comments
 from gcsa_lite import Detector
-from gcsa_lite.moderation import RESULTS, TOPICS, learn_topic, outcome, rows_to_label, topic_comments, topic_lexicon
-from gcsa_lite.text import WholeText
+from gcsa_lite.moderation import topic_comments, topic_lexicon
+from gcsa_lite.moderation.comments import RESULTS, TOPICS
+from gcsa_lite.moderation.evaluation import outcome
+from gcsa_lite.moderation.reviewing import rows_to_label
+from gcsa_lite.moderation.topic_training import learn_topic
+from gcsa_lite.text.spans import WholeText
 
 SEEDS, LABELS, RARE = (0, 1, 2), 200, 0.02
 

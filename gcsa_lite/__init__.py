@@ -1,18 +1,18 @@
 """Find sensitive words in Chinese text, by lookup or with a graph convolutional model."""
 
-import sys
 from typing import TYPE_CHECKING
 
-from gcsa_lite.doors import OldPathFinder, front_door
+import lazy_loader
 
 if TYPE_CHECKING:
     from .errors import GcsaError
-    from .moderation import Detector, evaluate, review, suggest, train
-if TYPE_CHECKING:  # only for benchmarks/
-    from .progress import MemoryWatcher
-    from .resources import DEFAULT_ENCODER, fetch
+    from .moderation.detector import Detector
+    from .moderation.evaluation import evaluate
+    from .moderation.learning import train
+    from .moderation.reviewing import review
+    from .moderation.suggestions import suggest
 
-__all__, __getattr__, __dir__ = front_door(__name__)
+# Here and in the folders, a name is imported at its first use, so that nobody waits for torch in vain.
+_NAMES = {"errors": ["GcsaError"], "moderation": ["Detector", "evaluate", "review", "suggest", "train"]}
+__getattr__, __dir__, __all__ = lazy_loader.attach(__name__, submod_attrs=_NAMES)
 __version__ = "0.1.0"
-
-sys.meta_path.append(OldPathFinder())

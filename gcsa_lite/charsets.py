@@ -8,6 +8,8 @@ from contextlib import nullcontext
 from pathlib import Path
 from typing import Any
 
+from more_itertools import peekable
+
 from gcsa_lite.errors import MAX_LINE_BYTES, MAX_TEXT_CHARACTERS, GcsaError, explained
 
 STDIN = Path("-")
@@ -16,37 +18,81 @@ _WORKBOOK_STARTS = (b"PK\x03\x04", b"\xd0\xcf\x11\xe0")
 
 
 def read_text(path: Path) -> str:
-    return "".join(decoded_blocks(path)).removeprefix("\ufeff")
+    return "".join(Lines(path).blocks())
 
 
-def decoded_blocks(
-    path: Path, encoding: str | None = None, flag: str | None = None, strict: bool = True
-) -> Iterator[str]:
-    """Every kind of line ending becomes a line feed. `flag` is the option with which users name an encoding.
+class Lines:
+    """An iterator of lines, each ending in a line feed. `flag` is the option with which users name an encoding.
 
+    `number` counts the lines given so far. `at_block_end` tells that the next may have to be waited for.
     Unless `strict`, a bad byte becomes half a surrogate pair, so that only its own row is refused.
     """
+
+    def __init__(self, path: Path, encoding: str | None = None, flag: str | None = None, strict: bool = True) -> None:
+        self.path, self.number, self.at_block_end = path, 0, False
+        self._blocks, self._start, self._lines = _decoded(path, encoding, flag, strict), "", self._split()
+
+    def start(self) -> str:
+        """A look at the file's beginning, up to its first text, which is still read afterwards."""
+        while not self._start.strip() and (block := next(self._blocks, None)) is not None:
+            self._start = (self._start + block).removeprefix("\ufeff")
+        return self._start
+
+    def blocks(self) -> Iterator[str]:
+        """The text in pieces, for a reader that has no use for lines."""
+        yield self.start()
+        self._start = ""
+        yield from self._blocks
+
+    def __iter__(self) -> Iterator[str]:
+        return self._lines
+
+    def numbered(self) -> Iterator[tuple[int, str]]:
+        """The lines that are not blank, without their line feeds."""
+        return ((self.number, line[:-1]) for line in self if not line.isspace())
+
+    def _split(self) -> Iterator[str]:
+        unfinished = ""
+        for text in self.blocks():
+            *lines, unfinished = (unfinished + text).split("\n")
+            last_filled = self.number + text.rstrip().count("\n") + 1
+            for line in lines:
+                self.number += 1
+                self.at_block_end = self.number >= last_filled
+                yield line.removeprefix("\ufeff") + "\n"  # files that were joined have a byte-order mark at each seam
+            if len(unfinished) > MAX_LINE_BYTES:
+                limit = f"the limit is {MAX_TEXT_CHARACTERS:,} characters a text"
+                raise GcsaError(f"{self.path}, line {self.number + 1}: too long; {limit}")
+        if unfinished:
+            self.number += 1
+            yield unfinished.removeprefix("\ufeff") + "\n"
+
+
+def _decoded(path: Path, encoding: str | None, flag: str | None, strict: bool) -> Iterator[str]:
     advice = f"name its encoding with {flag}" if flag else "save it as UTF-8"
-    decoder = _decoder(encoding, strict) if encoding else None
-    newlines = io.IncrementalNewlineDecoder(None, translate=True)
-    line = 1
+    blocks, newlines, line = peekable(_blocks(path)), io.IncrementalNewlineDecoder(None, translate=True), 1
+    if blocks.peek(b"").startswith(_WORKBOOK_STARTS):
+        raise GcsaError(f"{path} is a spreadsheet or an archive; give it as a file saved as .xlsx or .csv")
+    # ASCII is the same in UTF-8 and in GBK, so the choice waits for the first block that is not.
+    while not encoding and blocks and blocks.peek().isascii():
+        yield (text := newlines.decode(next(blocks).decode()))
+        line += text.count("\n")
+    if not (encoding := encoding or _encoding_of(blocks.peek(b""))):
+        raise GcsaError(f"{path} is not text in UTF-8, UTF-16 or GBK; if it is text, {advice}")
     try:
-        for block in _blocks(path):
-            if line == 1 and block.startswith(_WORKBOOK_STARTS):
-                raise GcsaError(f"{path} is a spreadsheet or an archive; give it as a file saved as .xlsx or .csv")
-            # ASCII is the same in UTF-8 and in GBK, so the choice waits for the first block that is not.
-            if decoder is None and not block.isascii():
-                if not (encoding := _encoding_of(block)):
-                    raise GcsaError(f"{path} is not text in UTF-8, UTF-16 or GBK; if it is text, {advice}")
-                decoder = _decoder(encoding, strict)
-            text = newlines.decode(decoder.decode(block) if decoder else block.decode())
+        "".encode(encoding)  # refuses codecs that are not for text, such as base64
+        for text in map(
+            newlines.decode, codecs.iterdecode(blocks, encoding, "strict" if strict else "surrogateescape")
+        ):
             line += text.count("\n")
             yield text
-        yield newlines.decode(decoder.decode(b"", final=True) if decoder else "", final=True)
+    except LookupError as error:
+        raise GcsaError(f"there is no encoding called {encoding}; try utf-8, gbk or big5") from error
     except UnicodeError as error:
         line += error.object[: error.start].count(b"\n") if isinstance(error, UnicodeDecodeError) else 0
         advice += ", or go on past it with --skip-bad-rows" if flag == "--encoding" and strict else ""
         raise GcsaError(f"{path}, line {line}: not valid {encoding}; {advice}") from error
+    yield newlines.decode("", final=True)
 
 
 def _blocks(path: Path) -> Iterator[bytes]:
@@ -58,6 +104,8 @@ def _blocks(path: Path) -> Iterator[bytes]:
 
 
 def _encoding_of(block: bytes) -> str | None:
+    if not block:
+        return "utf_8"
     import charset_normalizer
 
     if len(block) > MAX_LINE_BYTES:  # its lines end in carriage returns, so it was cut at the limit
@@ -68,61 +116,3 @@ def _encoding_of(block: bytes) -> str | None:
     readings = charset_normalizer.from_bytes(block, cp_isolation=["utf_8", "utf_16", "gb18030"], threshold=100)
     possible = [encoding for reading in readings for encoding in reading.could_be_from_charset]
     return "utf_8" if "utf_8" in possible else next(iter(possible), None)
-
-
-def _decoder(encoding: str, strict: bool) -> codecs.IncrementalDecoder:
-    try:
-        "".encode(encoding)  # refuses codecs that are not for text, such as base64
-        return codecs.getincrementaldecoder(encoding)("strict" if strict else "surrogateescape")
-    except LookupError as error:
-        raise GcsaError(f"there is no encoding called {encoding}; try utf-8, gbk or big5") from error
-
-
-class Lines:
-    """An iterator of lines, each ending in a line feed. The arguments are those of `decoded_blocks`.
-
-    `number` counts the lines given so far. `at_block_end` tells that the next may have to be waited for.
-    """
-
-    def __init__(self, path: Path, encoding: str | None = None, flag: str | None = None, strict: bool = True) -> None:
-        self.path, self.number, self.at_block_end = path, 0, False
-        self._blocks, self._start = decoded_blocks(path, encoding, flag, strict), list[str]()
-        self._lines = self._split(self.blocks())
-
-    def start(self) -> str:
-        """A look at the file's beginning, up to its first text, which is still read afterwards."""
-        while not "".join(self._start).strip("\ufeff \t\n") and (block := next(self._blocks, None)) is not None:
-            self._start.append(block)
-        return "".join(self._start).removeprefix("\ufeff")
-
-    def blocks(self) -> Iterator[str]:
-        """The text in pieces, for a reader that has no use for lines."""
-        self._start = [self.start()]
-        yield self._start.pop()
-        yield from self._blocks
-
-    def __iter__(self) -> Iterator[str]:
-        return self._lines
-
-    def numbered(self) -> Iterator[tuple[int, str]]:
-        """The lines that are not blank, without their line feeds."""
-        return ((self.number, line[:-1]) for line in self if not line.isspace())
-
-    def _split(self, blocks: Iterator[str]) -> Iterator[str]:
-        unfinished = ""
-        for text in blocks:
-            *lines, unfinished = (unfinished + text).split("\n")
-            last_filled = self.number + text.rstrip().count("\n") + 1
-            for line in lines:
-                self.at_block_end = self.number + 1 >= last_filled
-                yield self._counted(line)
-            if len(unfinished) > MAX_LINE_BYTES:
-                limit = f"the limit is {MAX_TEXT_CHARACTERS:,} characters a text"
-                raise GcsaError(f"{self.path}, line {self.number + 1}: too long; {limit}")
-        if unfinished:
-            yield self._counted(unfinished)
-
-    def _counted(self, line: str) -> str:
-        self.number += 1
-        # Files that were joined end to end have a byte-order mark at each seam.
-        return line.removeprefix("\ufeff") + "\n"

@@ -30,7 +30,8 @@ MANIFEST = BUNDLED_DATA / "manifest.json"
 ENCODER = "encoder"
 _HUGGING_FACE = "https://huggingface.co"
 _SECONDS_TO_CONNECT = 6
-_ADVICE = "run the command again to resume, set GCSA_DATA_DIR to a fetched copy, or HF_ENDPOINT to a mirror"
+_FAILED = "the connection failed ({}); run it again to resume, set GCSA_DATA_DIR to a copy, or HF_ENDPOINT to a mirror"
+_UNCOMPRESSED = {"Accept-Encoding": "identity"}
 
 
 def template(name: str, language: str = ENGLISH) -> Any:
@@ -85,10 +86,10 @@ def replacing(path: Path) -> Iterator[Path]:
         draft.replace(path)
 
 
-def write_whole(path: Path, text: str) -> None:
-    """Write UTF-8 text, so that a reader finds the old file or the new one and never a part."""
+def write_whole(path: Path, content: str | bytes) -> None:
+    """So that a reader finds the old file or the new one, and never a part. Text is written as UTF-8."""
     with replacing(path) as draft:
-        draft.write_bytes(text.encode())
+        draft.write_bytes(content.encode() if isinstance(content, str) else content)
 
 
 def manifest() -> dict[str, Any]:
@@ -129,79 +130,55 @@ def files_of(source: dict[str, Any]) -> dict[str, str | None]:
     return source["files"]
 
 
-def proxy_fault() -> str:
-    """What is wrong with the proxy's settings, if anything. Their values are not shown, as they may hold a password."""
-    import httpx
-
-    if names := [name for name in os.environ if name.lower().endswith("_proxy")]:
-        try:
-            httpx.Client().close()
-        except (ValueError, httpx.InvalidURL):
-            return (
-                f"a proxy's setting cannot be used; check {', '.join(names)}, and write http:// or socks5://HOST:PORT"
-            )
-    return ""
-
-
 def connection_fault(url: str) -> str:
     """Why its server cannot be reached, if so. A downloader would try for minutes behind a firewall that is silent."""
-    return proxy_fault() or _knock("/".join(url.split("/")[:3]), half_minute=int(time.monotonic() // 30))
+    return _knock("/".join(url.split("/")[:3]), half_minute=int(time.monotonic() // 30))
 
 
 @cache
 def _knock(server: str, half_minute: int) -> str:
     import httpx
-    from socksio import SOCKSError
 
-    faults = [f"no answer in {_SECONDS_TO_CONNECT} seconds"]
+    faults = [_FAILED.format(f"no answer in {_SECONDS_TO_CONNECT} seconds")]
 
     def knock() -> None:
         try:
             httpx.head(server, timeout=_SECONDS_TO_CONNECT)
-            faults.clear()
-        except (httpx.HTTPError, httpx.InvalidURL, SOCKSError) as error:
-            faults[0] = first_line(error)
+            faults.append("")
+        except (ValueError, httpx.InvalidURL):  # the values are not shown, as they may hold a password
+            names = ", ".join(name for name in os.environ if name.lower().endswith(("_proxy", "hf_endpoint")))
+            faults.append(f"a setting cannot be used; check {names}, and write http:// or socks5://HOST:PORT")
+        except Exception as error:  # a SOCKS proxy has errors of its own
+            faults.append(_FAILED.format(first_line(error)))
 
     # A time-out of httpx's own would count afresh for each of the server's addresses.
     (thread := Thread(target=knock, daemon=True)).start()
     thread.join(_SECONDS_TO_CONNECT)
-    return f"the connection failed ({faults[0]}); {_ADVICE}" if faults else ""
+    return faults[-1]
 
 
 def download(url: str, path: Path, expected: str | None) -> None:
-    """Hugging Face's downloader serves any URL. It resumes, retries, and waits when a server asks it to."""
-    import httpx
+    """Hugging Face's downloader serves any URL, and goes on from the byte at which an earlier try stopped."""
     from huggingface_hub import file_download, logging
-    from huggingface_hub.errors import HfHubHTTPError
-    from huggingface_hub.utils import http_backoff
-    from socksio import SOCKSError
 
     if fault := connection_fault(url):
         raise GcsaError(f"cannot download {url}: {fault}")
     logging.set_verbosity_error()
-    part = path.with_name(f"{path.name}.part")
-    part.parent.mkdir(parents=True, exist_ok=True)
-
-    def resume() -> None:
+    (part := path.with_name(f"{path.name}.part")).parent.mkdir(parents=True, exist_ok=True)
+    for wait in (1, 2, 4, 8, 0):
         with part.open("ab") as file:
-            # A range counts the bytes as they are sent, so they must not be compressed.
-            headers = {"Accept-Encoding": "identity"}
-            file_download.http_get(url, file, resume_size=file.tell(), headers=headers, tqdm_class=Bar)
-
-    try:
-        try:
-            resume()
-        except HfHubHTTPError as error:
-            if error.response.status_code < 500:
-                raise
-            http_backoff("HEAD", url, follow_redirects=True)  # waits, ever longer, for the server to recover
-            resume()
-    except (httpx.HTTPError, ConnectionError, SOCKSError) as error:
-        if response := getattr(error, "response", None):
-            if response.status_code == 416 or not part.stat().st_size:  # 416: it has no bytes beyond ours
-                part.unlink()
-            raise GcsaError(f"cannot download {url}: the server answered {response.status_code}") from error
-        raise GcsaError(f"cannot download {url}: the connection failed ({first_line(error)}); {_ADVICE}") from error
+            try:
+                # A range counts the bytes as they are sent, so they must not be compressed.
+                file_download.http_get(url, file, resume_size=file.tell(), headers=_UNCOMPRESSED, tqdm_class=Bar)
+                break
+            except Exception as error:  # from httpx, from a SOCKS proxy or from the socket
+                status = getattr(getattr(error, "response", None), "status_code", None)
+                if status == 416:  # it has no bytes beyond ours
+                    file.truncate(0)
+                elif not wait or (status and status < 500):
+                    fault = f"the server answered {status}" if status else _FAILED.format(first_line(error))
+                    raise GcsaError(f"cannot download {url}: {fault}") from error
+        time.sleep(wait)
     if expected and sha256_of([part]) != expected:
         part.unlink()
         raise GcsaError(f"the download of {url} has the wrong SHA-256 hash, so it was discarded")

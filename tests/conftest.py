@@ -1,6 +1,8 @@
+import io
 import json
 import os
 import runpy
+import signal
 import subprocess
 import sys
 from pathlib import Path
@@ -8,6 +10,8 @@ from pathlib import Path
 import pytest
 from hypothesis import settings
 
+from gcsa_lite.__main__ import main
+from gcsa_lite.errors import log, warn_once
 from gcsa_lite.training.datasets import load_dataset
 
 # Optional: local copies of the public data, the benchmark's reference scorer, and lookup cases.
@@ -72,11 +76,32 @@ def sample():
 
 @pytest.fixture(scope="session")
 def gcsa():
-    """Run the command as a user would."""
+    """Run the command. It gets a process of its own only with an `env`, as for a test of pipes or encodings."""
 
     def run(*arguments, stdin="", env=None):
-        command = [sys.executable, "-m", "gcsa_lite", *map(str, arguments)]
-        return subprocess.run(command, input=stdin, capture_output=True, encoding="utf-8", env=os.environ | (env or {}))
+        words = list(map(str, arguments))
+        if env is not None:
+            command = [sys.executable, "-m", "gcsa_lite", *words]
+            return subprocess.run(command, input=stdin, capture_output=True, encoding="utf-8", env=os.environ | env)
+        streams = {name: io.TextIOWrapper(io.BytesIO(), "utf-8") for name in ("stdout", "stderr")}
+        level, status = log.level, 0
+        warn_once.cache_clear()
+        with pytest.MonkeyPatch.context() as patch:
+            for name, value in (streams | {"stdin": io.TextIOWrapper(io.BytesIO(stdin.encode()))}).items():
+                patch.setattr(sys, name, value)
+            patch.setattr(sys, "argv", ["gcsa", *words])
+            patch.setattr(signal, "signal", lambda *_: None)
+            patch.setattr(log, "handlers", [])
+            patch.setattr(log, "propagate", True)
+            try:
+                main()
+            except SystemExit as end:
+                status = 1 if isinstance(end.code, str) else end.code
+                sys.stderr.write(f"{end.code}\n" if isinstance(end.code, str) else "")
+        log.setLevel(level)
+        for stream in streams.values():
+            stream.seek(0)
+        return subprocess.CompletedProcess(words, status, *(stream.read() for stream in streams.values()))
 
     return run
 
@@ -99,9 +124,9 @@ def tiny_encoder(tmp_path_factory, sample):
 
 @pytest.fixture(scope="session")
 def quick_model(tmp_path_factory, gcsa):
-    """The folder of a model trained on the sample, on the real encoder, frozen."""
+    """The folder of a model trained on the sample, on the real encoder."""
     folder = tmp_path_factory.mktemp("quick") / "model"
-    result = gcsa("train", "--data", "sample", "--frozen", "--device", "cpu", "--out", folder)
+    result = gcsa("train", "--data", "sample", "--device", "cpu", "--out", folder)
     assert result.returncode == 0, result.stderr
     return folder
 

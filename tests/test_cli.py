@@ -121,9 +121,9 @@ def test_a_folder_that_is_no_encoder_gets_one_line(gcsa, tmp_path):
 @pytest.mark.parametrize(
     ("device", "env"),
     [
-        ("cpu", {}),
+        ("cpu", None),
         ("cpu", {"ACCELERATE_MIXED_PRECISION": "bf16"}),
-        pytest.param("cuda", {}, marks=pytest.mark.skipif(not torch.cuda.is_available(), reason="no GPU")),
+        pytest.param("cuda", None, marks=pytest.mark.skipif(not torch.cuda.is_available(), reason="no GPU")),
     ],
     ids=["cpu", "cpu in mixed precision", "cuda"],
 )

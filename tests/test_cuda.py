@@ -3,7 +3,7 @@ import torch
 
 from gcsa_lite import Detector
 from gcsa_lite.model.networks import METHODS
-from gcsa_lite.model.saving import save_model
+from gcsa_lite.model.pipeline import save_model
 from gcsa_lite.training.models import train_model
 from gcsa_lite.training.settings import Settings
 

@@ -186,7 +186,7 @@ def test_a_public_run_fetches_its_data_before_any_notebook(server, monkeypatch, 
 
 def test_a_proxy_that_cannot_be_used_is_named_without_its_password(tmp_path, monkeypatch):
     monkeypatch.setenv("all_proxy", "socks5://127.0.0.1:1")
-    assert not resources.proxy_fault()
+    assert "connection failed" in resources.connection_fault("http://127.0.0.1:2/a")
     monkeypatch.setenv("all_proxy", "socks://me:secret@127.0.0.1:1")
     with pytest.raises(GcsaError, match="all_proxy.*socks5://") as raised:
         resources.download("http://127.0.0.1:1/a", tmp_path / "a", None)

@@ -54,20 +54,15 @@ def test_a_model_of_format_2_gives_the_answers_that_it_gave():
     assert_finds(Detector.load("../format-2/model", device="cpu"), "../format-2/found.jsonl")
 
 
-@pytest.mark.parametrize("name", ["format-2/two-views", "format-2/only-lookup", "format-3/n-grams"])
-def test_a_topic_model_gives_the_answers_that_it_gave(name):
+@pytest.mark.parametrize(
+    "name",
+    ["format-2/two-views", "format-2/only-lookup", "format-3/n-grams", "format-3/labelled-topic", "format-3/network"],
+)
+def test_a_later_model_gives_the_answers_that_it_gave(name):
     folder = f"../{name}"
     assert_finds(Detector.load(folder, device="cpu"), f"{folder}.jsonl")
     edited = Detector.load(folder, add_lexicon={"面包": "food"}, allow=["充值"], device="cpu")
     assert_finds(edited, f"{folder}.jsonl", "edited")
-
-
-@pytest.mark.parametrize("release", ["8482d2d", "2490664"])
-def test_every_name_in_a_releases_manual_can_be_imported(release):
-    imports = (STORED / "names" / f"{release}.txt").read_text(encoding="utf-8")
-    names = {}
-    exec(imports, names)
-    assert names["Trie"](["赌场"]).find_all("别去赌场")[0].start == 2 and len(names) > 70
 
 
 def copy_of(folder, tmp_path, **changes):
@@ -114,7 +109,7 @@ def test_a_moved_encoder_is_named_with_the_mend(tmp_path):
         Detector.load(copy_of("model", tmp_path, encoder=str(tmp_path / "gone")), device="cpu")
 
 
-@pytest.mark.parametrize("release", ["8482d2d", "2490664"])
+@pytest.mark.parametrize("release", ["8482d2d", "2490664", "5d15e7a"])
 def test_a_releases_results_open_whole(release):
     path = STORED / "results" / f"{release}.csv"
     written, results = pd.read_csv(path), read_results(path)
@@ -122,7 +117,7 @@ def test_a_releases_results_open_whole(release):
     assert len(findings(results)) == len(findings(recorded_results()))
 
 
-def test_the_second_releases_results_have_todays_names_and_answer_to_the_old_ones():
+def test_the_second_releases_results_have_todays_names():
     results = read_results(STORED / "results" / "2490664.csv")
     assert set(findings(results).dropna().claim) == set("ABCDEF") and len(tables.paper_ablation_table(results)) == 5
     assert tables.step_table(results).F1.notna().all()
@@ -130,5 +125,7 @@ def test_the_second_releases_results_have_todays_names_and_answer_to_the_old_one
     assert (
         "gcsa-sigmoid" in tables.same_inputs_table(results).index and "gcsa-paper" in means(results, "benchmark").index
     )
-    old, new = (difference(results, "same inputs", "f1", name, "dfa") for name in ("gcsa-paper", "gcsa-sigmoid"))
-    assert old == new
+    stored = (0.2468, 0.1649, 0.3286)
+    assert list(difference(results, "same inputs", "f1", "gcsa-sigmoid", "dfa")) == pytest.approx(
+        list(stored), abs=1e-3
+    )

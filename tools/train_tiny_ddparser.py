@@ -11,7 +11,7 @@ from tempfile import TemporaryDirectory
 
 from gcsa_lite import GcsaError, resources
 from gcsa_lite.text import ddparser
-from gcsa_lite.text.trees import TREEBANK, Treebank, to_conllu
+from gcsa_lite.text.parsing import TREEBANK, Treebank, to_conllu
 
 HELD_OUT = 30
 # DDParser's wheel has no config.ini.

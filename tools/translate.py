@@ -14,7 +14,6 @@ import subprocess
 import sys
 import tokenize
 from collections.abc import Callable, Iterator
-from contextlib import suppress
 from pathlib import Path
 
 import nbformat
@@ -127,9 +126,8 @@ def _labels() -> Iterator[str]:
     yield from (kind for sentence in load_kinds()["train"] for kind in sentence.spans)
     for name in dir(tables):
         if name.endswith("_table") or name == "verdicts_by_seed":
-            with suppress(KeyError):  # the recorded run lacks an experiment that only old notebooks make
-                table = getattr(tables, name)(recorded_results())
-                yield from (label for label in (*table.columns, *table.index) if isinstance(label, str))
+            table = getattr(tables, name)(recorded_results())
+            yield from (label for label in (*table.columns, *table.index) if isinstance(label, str))
 
 
 def read_catalogue(path: Path) -> Catalog:

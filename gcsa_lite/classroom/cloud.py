@@ -16,7 +16,7 @@ from tempfile import TemporaryDirectory
 NEEDED = {
     *("accelerate", "ahocorasick-rs", "babel", "charset-normalizer", "confusable-homoglyphs", "conllu", "ijson"),
     *("jieba", "noto-cjk-sans-otc", "opencc", "openpyxl", "platformdirs", "psutil", "pydantic", "pypinyin"),
-    *("snowballstemmer", "socksio", "spacy", "torch-geometric", "typer"),
+    *("snowballstemmer", "socksio", "spacy", "torch-geometric", "typer", "xlsxwriter", "more-itertools"),
 }
 PARSER = "zh_core_web_sm"
 PARSER_WHEEL = (

@@ -20,7 +20,7 @@ import psutil
 from nbclient.exceptions import DeadKernelError
 
 from gcsa_lite import __version__
-from gcsa_lite.classroom.kernels import ThisPython, with_threads
+from gcsa_lite.classroom.kernels import this_python
 from gcsa_lite.classroom.notebooks import edition_in
 from gcsa_lite.classroom.site import NUMBERED, write_site
 from gcsa_lite.errors import GcsaError, log
@@ -29,9 +29,6 @@ from gcsa_lite.outputs import make_room, remember, write_output
 from gcsa_lite.progress import MemoryWatcher
 from gcsa_lite.resources import NOTEBOOKS, cache_dir
 
-# papermill only warns of a name that it does not know, and then runs with the defaults.
-PARAMETERS = {"profile", "device", "parser", "encoder", "out_dir"}
-READERS_PARAMETERS = {"glove_file", "texts_file", "lexicon_file", "model_folder"}
 _LONGEST, _MEASURES_SPEED = "08_", "10_"
 _PACKAGES = ("torch", "torch-geometric", "transformers", "jieba", "numpy", "scipy", "pandas", "papermill")
 _SECONDS_BETWEEN_SAMPLES = 2
@@ -94,8 +91,6 @@ def _execute(notebook: Path, result: Path, parameters: Mapping[str, str], thread
     # papermill would log a failure that we report ourselves.
     logging.getLogger("papermill").setLevel(logging.CRITICAL)
     declared = papermill.inspect_notebook(str(notebook))
-    if unknown := sorted({*declared, *parameters} - PARAMETERS - READERS_PARAMETERS):
-        raise GcsaError(f"{notebook.name}: there is no parameter called {unknown[0]!r}")
     failed, kept = f"{notebook.name} failed in cell In", f"its output so far is in {result}"
     try:
         papermill.execute_notebook(
@@ -103,7 +98,7 @@ def _execute(notebook: Path, result: Path, parameters: Mapping[str, str], thread
             result,
             parameters={name: value for name, value in parameters.items() if name in declared},
             kernel_name="python3",
-            kernel_manager_class=with_threads(threads) if threads else ThisPython,
+            kernel_manager_class=this_python(threads),
             extra_arguments=["--IPKernelApp.log_level=CRITICAL"],
             progress_bar={"desc": notebook.stem, "leave": False, "disable": not sys.stderr.isatty()},
         )

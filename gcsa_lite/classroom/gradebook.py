@@ -6,17 +6,18 @@ from collections import Counter, defaultdict
 from collections.abc import Mapping, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, field
 from functools import partial
+from itertools import chain
 from pathlib import Path
 from tempfile import TemporaryDirectory
+from typing import NamedTuple
 
 from nbformat import NotebookNode
 from nbgrader.utils import is_solution
 
-from gcsa_lite.classroom.marking import BY_HAND, NOT_RUN, Mark, Marked, is_untouched, mark, unmarked
+from gcsa_lite.classroom.marking import BY_HAND, NOT_RUN, Mark, Marked, mark, unmarked
 from gcsa_lite.classroom.notebooks import defined_names, edition_in, grade_id, graded_cells, read_masters, read_notebook
-from gcsa_lite.classroom.roster import with_rosters_student
 from gcsa_lite.classroom.submissions import FEEDBACK, HandedIn, Student, find_files, labels
 from gcsa_lite.errors import GcsaError, first_line, log
 from gcsa_lite.files.reports import write_csv
@@ -55,47 +56,33 @@ def grade_class(
     if not masters:
         raise GcsaError(f"no notebook in {source} has a graded cell")
     with TemporaryDirectory() as scratch:
-        files = find_files(submissions, Path(scratch), partial(_recognised, masters=masters))
-        files = [with_rosters_student(file, roster) for file in files] if roster else files
+        files = find_files(submissions, Path(scratch), partial(_recognised, masters=masters), roster)
         found = sorted({file.student for file in files if file.student})
-        students, files = roster or found, [file for file in files if not file.path.is_dir()]
-        label_of = labels(students)
-        book = Gradebook({label: {} for label in label_of.values()}, {label_of[s]: s.id for s in students})
-        copies: dict[tuple[str, str], list[HandedIn]] = defaultdict(list)
-        for file in files:
-            if not file.student:
-                book.unused[file.place] = (
-                    "it matches no student of the roster, or several" if roster else "its path names no student"
-                )
-            elif file.notebook:
-                copies[label_of[file.student], file.notebook].append(file)
-            else:
-                book.unused[file.place] = (
-                    _UNREADABLE if _is_damaged(file) else "it is none of the notebooks that are marked"
-                )
-        names = [name for name in masters if any(name == handed_in for _, handed_in in copies)]
+        names = sorted({file.notebook for file in files if file.student and file.notebook})
         if roster and not found:
             raise GcsaError(f"no file in {submissions} has the name or number of a student in the roster")
         if not names:
             raise GcsaError(f"found no notebook to mark; expected files like {submissions / 'STUDENT' / min(masters)}")
         log.info("Students found: %d%s.", len(found), f", of the roster's {len(roster)}" if roster else "")
-        strangers = [file for file in files if file.place in book.unused]
-        limits = {name: _try_master(masters[name], source / name, seconds) for name in names}
+        markers = [_Marker(source / name, seconds) for name in names]
         log.info("Running the students' code with your rights. This is no sandbox.")
 
-        def mark_row(row: tuple[str, str]) -> Marked:
-            student, name = row
-            if row not in copies:
-                strays = [file for file in strangers if file.student and label_of[file.student] == student]
-                why = CORRUPT if any(map(_is_damaged, strays)) else MISSING
-                return unmarked(masters[name], why, *(Message("{} is not it", file.name) for file in strays[:5]))
-            return _mark_best(copies[row], masters[name], source / name, limits[name], book.unused)
-
-        rows = [(student, name) for student in book.rows for name in names]
+        label_of, files = labels(roster or found), [file for file in files if not file.path.is_dir()]
+        book = Gradebook({label: {} for label in label_of.values()}, {label: s.id for s, label in label_of.items()})
+        nobodys = "it matches no student of the roster, or several" if roster else "its path names no student"
+        for file in files:
+            if not file.student:
+                book.unused[file.place] = nobodys
+            elif not file.notebook:
+                book.unused[file.place] = (
+                    _UNREADABLE if _is_damaged(file) else "it is none of the notebooks that are marked"
+                )
         # The threads only wait. Students' code runs in the kernels' processes.
         with ThreadPoolExecutor(jobs) as pool:
-            for (student, name), marked in zip(progress(rows, "marking"), pool.map(mark_row, rows), strict=True):
-                book.rows[student][Path(name).stem] = marked
+            rows = [(student, marker) for student in label_of for marker in markers]
+            marked = pool.map(lambda row: row[1].best_of([f for f in files if f.student == row[0]], book.unused), rows)
+            for (student, marker), outcome in zip(progress(rows, "marking"), marked, strict=True):
+                book.rows[label_of[student]][marker.path.stem] = outcome
     return book
 
 
@@ -126,17 +113,44 @@ def _recognised(file_name: str, path: Path, masters: Mapping[str, NotebookNode])
     return best if likeness(best)[1] else next(iter(named), None)
 
 
-def _try_master(master: NotebookNode, path: Path, seconds: float | None) -> float:
-    """Return the time limit. A fault in the master or on this computer must not be charged to the class."""
-    twin = edition_in(CHINESE, path.parent) / path.name
-    if twin.exists() and _exercises(read_notebook(twin)) != _exercises(master):
-        log.warning("Warning: %s and %s have different exercises, and each marks its own language.", path, twin)
-    started = time.monotonic()
-    for exercise in mark(master, master, path.parent, _MASTER_SECONDS).marks:
-        if exercise.score < exercise.points and exercise.comment != BY_HAND:
-            why = exercise.comment.partition("\n")[0]
-            raise GcsaError(f"nothing was marked, since the solutions in {path} fail their test {exercise.name}: {why}")
-    return seconds or max(_LEAST_SECONDS, _TIMES_THE_MASTER * (time.monotonic() - started))
+class _Marker:
+    """For one master, and its Chinese twin if it has one."""
+
+    def __init__(self, path: Path, seconds: float | None) -> None:
+        """A fault in the master or on this computer must not be charged to the class, so its solutions are tried."""
+        self.path, self.master, twin = path, read_notebook(path), edition_in(CHINESE, path.parent) / path.name
+        self.translations = {CHINESE: read_notebook(twin)} if twin.exists() else {}
+        if any(_exercises(other) != _exercises(self.master) for other in self.translations.values()):
+            log.warning("Warning: %s and %s have different exercises, and each marks its own language.", path, twin)
+        started = time.monotonic()
+        for test in mark(self.master, self.master, path.parent, _MASTER_SECONDS).marks:
+            if test.score < test.points and test.comment != BY_HAND:
+                why = test.comment.partition("\n")[0]
+                raise GcsaError(f"nothing was marked, since the solutions in {path} fail their test {test.name}: {why}")
+        self.seconds = seconds or max(_LEAST_SECONDS, _TIMES_THE_MASTER * (time.monotonic() - started))
+
+    def best_of(self, files: list[HandedIn], unused: dict[str, str]) -> Marked:
+        """Of one student's `files`, the copy of this notebook that scores best counts. The others become `unused`."""
+        if not (copies := {file: self._mark(file) for file in files if file.notebook == self.path.name}):
+            strays = [file for file in files if not file.notebook]
+            fault = CORRUPT if any(map(_is_damaged, strays)) else MISSING
+            return unmarked(self.master, fault, *(Message("{} is not it", file.name) for file in strays[:5]))
+        used = max(copies, key=lambda file: (copies[file].score, any(mark.answer for mark in copies[file].marks)))
+        why = f"{used.name} is the same notebook, and scores as much or more"
+        unused |= {file.place: why for file in copies if file != used}
+        if used.name != self.path.name:
+            copies[used].notes.append(Message("read from {}", used.name))
+        return copies[used]
+
+    def _mark(self, file: HandedIn) -> Marked:
+        try:
+            work = read_notebook(file.path)
+            return mark(work, self.translations.get(language_of(work), self.master), self.path.parent, self.seconds)
+        except Exception as error:  # whatever one file holds, the rest of the class is still marked
+            # The status also goes to the student, who has no use for the instructor's paths.
+            return unmarked(
+                self.master, Message("{} ({})", CORRUPT, first_line(error).replace(str(file.path), file.name))
+            )
 
 
 def _exercises(master: NotebookNode) -> list[str]:
@@ -145,35 +159,7 @@ def _exercises(master: NotebookNode) -> list[str]:
     return re.findall(r"\w+", re.sub(r'"(?:\\.|[^"\\\n])*"|#.*', "", code))
 
 
-def _mark_best(
-    files: list[HandedIn], master: NotebookNode, path: Path, seconds: float, unused: dict[str, str]
-) -> Marked:
-    """Of several copies, the one that scores best counts."""
-    outcomes = [(_mark_file(file, master, path, seconds), file) for file in files]
-    marked, used = max(outcomes, key=lambda pair: (pair[0].score, any(mark.answer for mark in pair[0].marks)))
-    why = f"{used.name} is the same notebook, and scores as much or more"
-    unused |= {file.place: why for file in files if file != used}
-    return (
-        marked if used.name == path.name else replace(marked, notes=[*marked.notes, Message("read from {}", used.name)])
-    )
-
-
-def _mark_file(file: HandedIn, master: NotebookNode, path: Path, seconds: float) -> Marked:
-    try:
-        submission = read_notebook(file.path)
-        if (language := language_of(submission)) != language_of(master):
-            twin = edition_in(language, path.parent) / path.name
-            master = read_notebook(twin) if twin.exists() else master
-        if is_untouched(submission, master):
-            return unmarked(master, Message("blank: the handout is unchanged"))
-        return mark(submission, master, path.parent, seconds)
-    except Exception as error:  # whatever one file holds, the rest of the class is still marked
-        # The status also goes to the student, who has no use for the instructor's paths.
-        return unmarked(master, Message("{} ({})", CORRUPT, first_line(error).replace(str(file.path), file.name)))
-
-
-@dataclass(frozen=True)
-class Difficulty:
+class Difficulty(NamedTuple):
     """Of the students whose notebook was run, `failed` lost marks here, and `times` of them were told `message`."""
 
     notebook: str
@@ -231,15 +217,16 @@ def _by_notebook(gradebook: Gradebook) -> list[list[str]]:
 
 
 def _by_exercise(gradebook: Gradebook) -> list[list[str]]:
-    """A cell is empty if it is left to the instructor, or if the student's handout lacked the exercise."""
-    scores: dict[str, dict[tuple[str, str], str]] = {student: {} for student in gradebook.rows}
-    for student, notebooks in gradebook.rows.items():
-        for name, row in notebooks.items():
-            scores[student] |= {(name, m.name): "" if m.comment == BY_HAND else f"{m.score:g}" for m in row.marks}
-    columns = sorted(dict.fromkeys(column for row in scores.values() for column in row), key=lambda column: column[0])
-    table = [["student", "id", *(_as_text(": ".join(column)) for column in columns), "total"]]
-    for student, notebooks in gradebook.rows.items():
-        cells, total = [scores[student].get(c, "") for c in columns], sum(row.score for row in notebooks.values())
+    """A cell is empty if it is left to the instructor."""
+    scores = {
+        student: {f"{name}: {mark.name}": mark for name, row in notebooks.items() for mark in row.marks}
+        for student, notebooks in gradebook.rows.items()
+    }
+    columns = list(dict.fromkeys(chain(*scores.values())))
+    table = [["student", "id", *map(_as_text, columns), "total"]]
+    for student, marks in scores.items():
+        cells = [f"{marks[c].score:g}" if c in marks and marks[c].comment != BY_HAND else "" for c in columns]
+        total = sum(mark.score for mark in marks.values())
         table.append([_as_text(student), _as_text(gradebook.ids.get(student, "")), *cells, f"{total:g}"])
     return table
 

@@ -1,8 +1,10 @@
-"""A student's own copy of the course, with the manual inside it."""
+"""A student's own copy of the course, with the manual inside it: writing it, and bringing it up to date."""
 
 import re
 import shutil
 from contextlib import suppress
+from copy import deepcopy
+from itertools import count
 from pathlib import Path
 from urllib.parse import quote
 
@@ -14,21 +16,28 @@ from gcsa_lite.classroom.notebooks import (
     ONE_FILE,
     SET_UP,
     SKIP,
+    answers_in,
+    bound_names,
+    code_in,
     edition_in,
+    grade_id,
     read_masters,
     read_notebook,
     relinked,
     student_copy,
+    students_cells,
     title_of,
 )
 from gcsa_lite.errors import GcsaError, log
 from gcsa_lite.language import ENGLISH, language_of, tr
-from gcsa_lite.resources import DOCS, NOTEBOOKS, replacing, template, write_whole
+from gcsa_lite.resources import DOCS, NOTEBOOKS, sha256, template, write_whole
 
 # Only this folder travels with the notebooks, since others may hold solutions or marks.
 FILES = "files"
 START = "00_start.ipynb"
 PROGRESS = "progress"  # the tag of its cell that lists the exercises
+# A key of each notebook's metadata, and its value in an instructor's own notebooks, which are never renewed.
+_VERSION, _OWN = "course_version", "own"
 
 
 def write_handout(source: Path, out: Path, cloud_source: str | None = None, language: str = ENGLISH) -> None:
@@ -36,35 +45,120 @@ def write_handout(source: Path, out: Path, cloud_source: str | None = None, lang
 
     With `cloud_source`, each notebook begins with a cell that installs this package from there on Colab or Kaggle.
     """
-    masters = read_masters(edition_in(language, source))
-    if out.resolve() in (source.resolve(), edition_in(language, source).resolve()):
-        raise GcsaError(f"{out} holds the masters themselves; choose another folder with --out")
-    kept = [name for name in masters if (out / name).exists()]
-    if source == NOTEBOOKS and (out / START).exists() and language != _language_of_start(out):
-        log.warning(tr("{} holds the other edition. For this one, move it away or use --out.", out, language=language))
-    for name in masters.keys() - kept:
-        notebook = student_copy(masters[name])
-        if cloud_source:
+    notebooks = _blank_notebooks(source, out, language)
+    for name, notebook in notebooks.items():
+        if cloud_source and name != START:
             set_up = template("set_up_cell.txt", language).render(source=repr(cloud_source))
             notebook.cells.insert(0, new_code_cell(set_up, metadata={"tags": [SKIP, SET_UP]}))
-        with replacing(out / name) as draft:
-            nbformat.write(notebook, draft)
+    kept = _write_missing(notebooks, source, out)
+    with suppress(GcsaError):  # it has no start page, or the student has broken it
+        if language_of(read_notebook(out / START)) != language:
+            log.warning(
+                tr("{} holds the other edition. For this one, move it away or use --out.", out, language=language)
+            )
+    log.info("Notebooks written to %s: %d.", out, len(notebooks) - kept)
+    if kept:
+        log.info("Already there, and left alone: %d. For a fresh copy of one, move it away and run again.", kept)
+
+
+def renew_course(folder: Path, language: str | None = None) -> str:
+    """Bring a student's folder to this release, and to the `language`, by default its own. Return the language.
+
+    Notebooks of another release or language move into a subfolder, and their answers are carried over.
+    """
+    found = {}
+    for path in sorted(folder.glob("[!.]*.ipynb")):
+        with suppress(GcsaError):  # one that the student has broken stays where it is
+            found[path.name] = read_notebook(path)
+    language = language or next(map(language_of, found.values()), ENGLISH)
+    notebooks = _blank_notebooks(NOTEBOOKS, folder, language)
+    exercises, todays = set().union(*map(_ids, notebooks.values())), notebooks[START].metadata[_VERSION]
+    old = {
+        name: work
+        for name, work in found.items()
+        if (name == START or _ids(work) & exercises) and work.metadata.get(_VERSION) not in (todays, _OWN)
+    }
+    if old:
+        # Of several copies of a notebook, the one that has kept its name comes last, and counts.
+        works = [old[name] for name in sorted(old, key=lambda name: bool(re.fullmatch(r"\d\d_[a-z_]+\.ipynb", name)))]
+        carried = sum(_carry_answers(works, notebook) for notebook in notebooks.values())
+        subfolder = next(path for number in count(1) if not (path := folder / f"old-notebooks-{number}").exists())
+        news = template("moved.md", language).render(subfolder=subfolder.name, carried=carried)
+        notebooks[START].cells.insert(0, new_markdown_cell(news))
+        subfolder.mkdir()
+        for name in {*old, START, "docs", ONE_FILE}:
+            if (folder / name).exists():
+                (folder / name).rename(subfolder / name)
+        log.info("%s", news)
+    _write_missing(notebooks, NOTEBOOKS, folder)
+    return language
+
+
+def _ids(notebook: NotebookNode) -> set[str | None]:
+    return set(map(grade_id, notebook.cells)) - {None}
+
+
+def _carry_answers(works: list[NotebookNode], notebook: NotebookNode) -> int:
+    """Fill in a blank notebook, and return the number of its answers."""
+    blank = deepcopy(notebook)
+    answers = {
+        id_: (work, cell) for work in works if _ids(work) & _ids(blank) for id_, cell in answers_in(work, blank).items()
+    }
+    for cell in list(notebook.cells):
+        if (id_ := grade_id(cell)) in answers:
+            work, answer = answers[id_]
+            notebook.cells[(place := notebook.cells.index(cell)) : place] = _helpers(answer, work, notebook)
+            cell.source = code_in(answer) if cell.cell_type == "code" else answer.source
+            cell.update(
+                {"attachments": answer.attachments} if "attachments" in answer and cell.cell_type != "code" else {}
+            )
+    return len(answers)
+
+
+def _helpers(answer: NotebookNode, work: NotebookNode, notebook: NotebookNode) -> list[NotebookNode]:
+    """The student's other cells that define or import a name which the answer needs, and the `notebook` lacks."""
+    lessons = {cell.id for cell in notebook.cells}
+    others = [
+        c
+        for c in students_cells(work, notebook)
+        if c.cell_type == "code" and c.get("id") not in lessons and c is not answer
+    ]
+    given = set().union(*(bound_names(cell.source) for cell in notebook.cells if cell.cell_type == "code"))
+    needed = [answer]
+    for cell in needed:  # it grows, as a helper may need another
+        names = set(re.findall(r"\w+", cell.source)) - given
+        needed += [other for other in others if other not in needed and bound_names(other.source) & names]
+    return [new_code_cell(cell.source) for cell in others if cell in needed]
+
+
+def _blank_notebooks(source: Path, out: Path, language: str) -> dict[str, NotebookNode]:
+    """Each is stamped with the course's version, which is a hash of all its text."""
+    if out.resolve() in (source.resolve(), edition_in(language, source).resolve()):
+        raise GcsaError(f"{out} holds the masters themselves; choose another folder with --out")
+    notebooks = {name: student_copy(master) for name, master in read_masters(edition_in(language, source)).items()}
+    if is_the_course := source == NOTEBOOKS:
+        notebooks[START] = _start_page(notebooks, language)
+    version = sha256("".join(cell.source for notebook in notebooks.values() for cell in notebook.cells))[:16]
+    for notebook in notebooks.values():
+        notebook.metadata[_VERSION] = version if is_the_course else _OWN
+    return notebooks
+
+
+def _write_missing(notebooks: dict[str, NotebookNode], source: Path, out: Path) -> int:
+    """With the files that go with them. Return how many notebooks were there already."""
+    kept = {name for name in notebooks if (out / name).exists()}
+    for name in notebooks.keys() - kept:
+        write_whole(out / name, nbformat.writes(notebooks[name]).encode(errors="replace"))
     copy_files(source, out)
-    if source == NOTEBOOKS or any("../docs/" in cell.source for master in masters.values() for cell in master.cells):
+    if any("](docs/" in cell.source for notebook in notebooks.values() for cell in notebook.cells):
         shutil.copytree(DOCS, out / "docs", copy_function=_copy_doc, dirs_exist_ok=True)
     if (source / ONE_FILE).exists():
         _copy_if_new(str(source / ONE_FILE), str(out / ONE_FILE))
-    if source == NOTEBOOKS and not (out / START).exists():
-        write_whole(out / START, nbformat.writes(_start_page(masters, language)))
-    log.info("Notebooks written to %s: %d.", out, len(masters) - len(kept))
-    if kept:
-        log.info("Already there, and left alone: %d. For a fresh copy of one, move it away and run again.", len(kept))
+    return len(kept)
 
 
 def _start_page(masters: dict[str, NotebookNode], language: str) -> NotebookNode:
-    text = template("start.md", language).render(
-        chapters=[(name, title_of(master)) for name, master in masters.items()]
-    )
+    text = template("start.md", language).render(titles={name: title_of(each) for name, each in masters.items()})
     progress = tr("## Your progress\n\nSave your notebooks, and run this cell to renew the list.", language=language)
     cells = [
         new_markdown_cell(text, metadata={"lang": language}),
@@ -73,12 +167,6 @@ def _start_page(masters: dict[str, NotebookNode], language: str) -> NotebookNode
         new_code_cell("!gcsa progress .", metadata={"tags": [PROGRESS]}),
     ]
     return new_notebook(cells=cells, metadata={"kernelspec": next(iter(masters.values())).metadata.kernelspec})
-
-
-def _language_of_start(out: Path) -> str:
-    with suppress(GcsaError):  # a start page that the student has broken
-        return language_of(read_notebook(out / START))
-    return ENGLISH
 
 
 def copy_files(source: Path, out: Path) -> None:

@@ -1,6 +1,7 @@
 """The part of marking that runs inside the student's kernel."""
 
 import ast
+import builtins
 import linecache
 import os
 import sys
@@ -29,6 +30,13 @@ def prepare(shell: Any) -> None:
     memory = MemoryWatcher()
     shell.events.register("pre_execute", lambda: setattr(memory, "baseline", 0))
     memory.start(0.05, exit_above=max(2e9, psutil.virtual_memory().total / 4))
+
+
+def restore_builtins(shell: Any) -> None:
+    """After a student's `sum = 0`, for one."""
+    for name in dir(builtins):
+        if not name.startswith("_") and name not in ("exit", "quit"):
+            shell.user_ns.pop(name, None)
 
 
 def run_students_cell(shell: Any, source: str) -> None:

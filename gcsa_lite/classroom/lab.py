@@ -12,12 +12,12 @@ from pathlib import Path
 import nbformat
 from ipykernel.kernelspec import get_kernel_dict
 
-from gcsa_lite.classroom.handout import PROGRESS, START, write_handout
+from gcsa_lite.classroom.handout import PROGRESS, START, renew_course
 from gcsa_lite.classroom.notebooks import read_notebook, tags_of
 from gcsa_lite.classroom.student_progress import progress_report
 from gcsa_lite.errors import GcsaError
 from gcsa_lite.language import VARIABLE
-from gcsa_lite.resources import NOTEBOOKS, write_whole
+from gcsa_lite.resources import write_whole
 
 # These need nbgrader's exchange and course folders, which this course does not use.
 _UNUSABLE = ("menu", "assignment-list", "course-list", "formgrader", "validate-assignment")
@@ -30,8 +30,8 @@ _SETTINGS = {
 }
 
 
-def open_lab(folder: Path, options: list[str], language: str) -> int:
-    write_handout(NOTEBOOKS, folder, language=language)
+def open_lab(folder: Path, options: list[str], language: str | None) -> int:
+    language = renew_course(folder, language)
     with suppress(GcsaError):  # a start page that the student has broken
         show_progress(folder)
     settings = folder.resolve() / ".lab"

@@ -1,24 +1,42 @@
-"""Marking one notebook. A right answer earns its points, whatever else is in the file."""
+"""Marking one notebook. The master's lesson and tests run, with the student's cells among them."""
 
 import re
-from collections.abc import Sequence
+from collections import Counter, defaultdict
+from collections.abc import Iterator, Sequence
+from contextlib import suppress
 from copy import deepcopy
 from dataclasses import dataclass
 from pathlib import Path
+from tempfile import TemporaryDirectory
+from typing import NamedTuple
 
+from nbclient.exceptions import CellTimeoutError, DeadKernelError
 from nbformat import NotebookNode
-from nbgrader.utils import determine_grade, is_grade, is_solution, is_task
+from nbgrader.utils import determine_grade, is_grade, is_locked, is_solution, is_task
 
-from gcsa_lite.classroom import notebooks
+from gcsa_lite.classroom.handout import copy_files
 from gcsa_lite.classroom.in_kernel import CellFault
-from gcsa_lite.classroom.kernels import DIED, MarkingKernel, Outputs
-from gcsa_lite.classroom.notebooks import SET_UP, grade_id, graded_cells, points_of, student_copy, tags_of
-from gcsa_lite.classroom.plan import Plan, Step, code_in_markdown, plan_marking
+from gcsa_lite.classroom.kernels import Outputs, marking_kernel
+from gcsa_lite.classroom.notebooks import (
+    SKIP,
+    answers_in,
+    code_in,
+    grade_id,
+    graded_cells,
+    is_edited,
+    points_of,
+    student_copy,
+    students_cells,
+    tags_of,
+)
 from gcsa_lite.course.watching import EndlessLoop, WrongAnswer
 from gcsa_lite.language import Message, language_of
 
 BY_HAND: str = Message("to be marked by hand")
-NOT_RUN = Message("not run")
+RIGHT, NOT_RUN, DIED = Message("right"), Message("not run"), Message("the kernel died")
+LACKING = Message("The notebook lacks this exercise.")
+MOST_RESTARTS = 10
+_HELPER = "__import__('gcsa_lite.classroom.in_kernel', fromlist=['prepare'])"
 
 
 @dataclass(frozen=True)
@@ -58,105 +76,186 @@ def unmarked(master: NotebookNode, *why: str) -> Marked:
     return Marked(marks, list(why), language_of(master))
 
 
-def is_untouched(submission: NotebookNode, master: NotebookNode) -> bool:
-    def content(notebook: NotebookNode) -> list[str]:
-        cells = [c for c in notebook.cells if (c.cell_type == "code" or grade_id(c)) and SET_UP not in tags_of(c)]
-        return [cell.source.strip() for cell in cells if cell.source.strip()]
+class Step(NamedTuple):
+    """A cell to run. `test` is the id of a graded cell."""
 
-    return content(submission) == content(student_copy(master)) and not code_in_markdown(submission, master)
+    source: str
+    is_students: bool = False
+    test: str | None = None
 
 
-def mark(submission: NotebookNode, master: NotebookNode, masters: Path, seconds: float) -> Marked:
-    master = notebooks.with_points_of(notebooks.edition_of(submission.cells), master)
-    plan, kernel = plan_marking(submission, master), MarkingKernel(masters, seconds)
-    tests = _Tests(master, plan, kernel)
-    marks, notes, answers, last_answers = [], list[str](), list[str](), list[str]()
-    for cell in master.cells:
-        if (name := str(grade_id(cell))) in plan.absent:
-            continue
-        if is_solution(cell):
-            last_answers = answers = [*answers, plan.answers[name]]
-        if not (is_grade(cell) or is_task(cell)):
-            continue
-        if is_solution(cell) or is_task(cell):
-            score, comment = 0.0, BY_HAND
+class Attempt(NamedTuple):
+    """Of two attempts at one test, the greater counts. A missing name may be an accident of the cells' order."""
+
+    score: float = 0
+    is_right: bool = False
+    has_every_name: bool = False
+    comment: str = ""
+    is_endless: bool = False
+
+
+def mark(work: NotebookNode, master: NotebookNode, masters: Path, seconds: float) -> Marked:
+    """Exercises are known by their ids, so `work` may come from any release."""
+    handout = student_copy(master)
+    answered, present = answers_in(work, handout), set(map(grade_id, work.cells))
+    if not answered and not students_cells(work, handout) and present >= set(map(grade_id, handout.cells)):
+        return unmarked(master, Message("blank: the handout is unchanged"))
+    sources, notes = {}, _tampering(work, master, handout)
+    for blank in filter(is_solution, handout.cells):
+        answer = answered.get(name := str(grade_id(blank))) or blank
+        sources[name] = code_in(answer) if blank.cell_type == "code" else answer.source
+        if answer.cell_type != blank.cell_type == "code":
+            notes.append(Message("{} was a Markdown or raw cell (run as code)", name))
+    run = _Run(master, sources, _added_cells(work, handout))
+    run.all(masters, seconds)
+
+    marks, lacking = [], []
+    for cell, answer_ids in _exercises(master):
+        name, answers = str(grade_id(cell)), [sources[id_] for id_ in answer_ids]
+        score, comment = 0.0, BY_HAND
+        if answer_ids and not any(id_ in present or id_ in answered for id_ in answer_ids):
+            comment, answers = LACKING, []
+            lacking.append(name)
+        elif is_solution(cell) or is_task(cell):
             notes.append(Message("{} is to be marked by hand", name))
         else:
-            score = tests.scores.get(name, 0.0)
-            comment = Message("right") if name in tests.passed else tests.why(cell, last_answers)
-            notes += [Message("endless loop in {}", name)] if name in tests.endless and not score else []
+            score, comment = run.attempts[name].score, run.comment(cell, answers)
+            notes += [Message("endless loop in {}", name)] if run.attempts[name].is_endless else []
         marks.append(Mark(name, score, points_of(cell), comment, "\n\n".join(answers)))
-        answers = []
-    if absent := [str(grade_id(cell)) for cell in graded_cells(master) if grade_id(cell) in plan.absent]:
-        notes.append(Message("from an earlier handout, which lacks {}", ", ".join(absent)))
-    test_of = {step.source: step.test for step in plan.steps}
-    for source, why in kernel.stopped.items():
-        first_line = source.strip().partition("\n")[0][:40]
-        place = Message("the cell that begins: {}", first_line)
-        notes.insert(0, Message("{}, in {}", why, Message("the test {}", test) if (test := test_of[source]) else place))
-    return Marked(marks, [*notes, *plan.notes], language_of(master))
+    notes += [Message("the notebook lacks {}", ", ".join(lacking))] if lacking else []
+    return Marked(marks, [*run.notes(), *notes], language_of(master))
 
 
-class _Tests:
-    """Each test has up to three chances, and keeps its best score.
+def _exercises(master: NotebookNode) -> Iterator[tuple[NotebookNode, list[str]]]:
+    """Each graded cell, with the ids of the answers that lead up to it. Several tests may share theirs."""
+    new, answer_ids = list[str](), list[str]()
+    for cell in master.cells:
+        if is_solution(cell):
+            new = answer_ids = [*new, str(grade_id(cell))]
+        if is_grade(cell) or is_task(cell):
+            yield cell, [] if is_task(cell) else answer_ids
+            new = []
 
-    It runs in its place; then after all the student's cells, since a helper may stand below; and then
-    with the lesson and the answers alone, since another cell may have spoilt a name.
-    """
 
-    def __init__(self, master: NotebookNode, plan: Plan, kernel: MarkingKernel) -> None:
-        self._cells, self._kernel = {str(grade_id(cell)): cell for cell in graded_cells(master)}, kernel
-        self._comments: dict[str, str] = {}
-        self._cell_faults: dict[str, str] = {}
-        self.scores: dict[str, float] = {}
-        self.passed: set[str] = set()  # a score cannot tell, where a test is worth no points
-        self.endless: set[str] = set()
-        tests = [step for step in plan.steps if step.test]
-        if any(step.is_extra for step in plan.steps):
-            self._run(plan.steps, again=tests)
-        if not all(map(self._is_settled, tests)):
-            self._run([step for step in plan.steps if not step.is_extra])
+def _tampering(work: NotebookNode, master: NotebookNode, handout: NotebookNode) -> list[str]:
+    """It costs nothing, since the master's tests are run, but the instructor is told."""
+    notes, copies = list[str](), Counter(map(grade_id, work.cells))
+    todays = [cell.source.split() for cell in (*master.cells, *handout.cells) if is_grade(cell)]
+    edited = {
+        grade_id(cell)
+        for cell in work.cells
+        if grade_id(cell) and is_edited(cell) and cell.source.split() not in todays
+    }
+    for test, answer_ids in _exercises(master):
+        if is_locked(test) and not is_task(test) and any(copies[id_] for id_ in answer_ids):
+            name, faults = grade_id(test), {0: Message("deleted"), 1: Message("edited")}
+            if copies[name] != 1 or name in edited:
+                notes.append(
+                    Message("test {} was {} (restored)", name, faults.get(copies[name], Message("duplicated")))
+                )
+    return notes
 
-    def _is_settled(self, test: Step) -> bool:
-        return test.test in self.passed or test.source in self._kernel.stopped
 
-    def _run(self, steps: Sequence[Step], again: Sequence[Step] = ()) -> None:
-        for step, outputs in self._kernel.run([*steps, *again]):
-            errors = [output for output in outputs if output.output_type == "error"]
-            if step.test:
-                self._record(step.test, outputs, errors)
-            elif errors and errors[0].ename == CellFault.__name__:
-                self._cell_faults[step.source] = errors[0].evalue
+def _added_cells(work: NotebookNode, handout: NotebookNode) -> dict[int, list[Step]]:
+    """The code that the student added or edited, by the place of the handout's cell that it follows."""
 
-    def _record(self, name: str, outputs: Outputs, errors: Outputs) -> None:
-        (cell := deepcopy(self._cells[name])).outputs = outputs
-        try:
-            score, comment = determine_grade(cell)[0], _explained(errors[0]) if errors else Message("partly right")
-        except ValueError as error:
-            score, comment = 0, str(error)
-        self.scores[name] = max(score, self.scores.get(name, 0))
-        if not errors and score == points_of(cell):
-            self.passed.add(name)
-        # A missing name may only be an accident of the order of the cells, so another reason is better.
-        if name not in self._comments or "NameError" in self._comments[name]:
-            self._comments[name] = comment
-        if errors and errors[0].ename == EndlessLoop.__name__:
-            self.endless.add(name)
+    def keys(cell: NotebookNode) -> Iterator[str]:
+        return filter(None, [grade_id(cell), cell.source.strip(), str(cell.get("id", ""))])
 
-    def why(self, test: NotebookNode, answers: Sequence[str]) -> str:
-        stopped, comment = self._kernel.stopped, self._comments.get(str(grade_id(test)), "")
-        for source in (*answers, test.source):
-            if why := stopped.get(source):
-                doing = Message("the test called your answer") if source == test.source else Message("your cell ran")
+    place_of = {key: place for place, cell in enumerate(handout.cells) for key in keys(cell)}
+    added, place, own = defaultdict(list), -1, students_cells(work, handout)
+    for cell in work.cells:
+        place = next((place_of[key] for key in keys(cell) if key in place_of), place)
+        if cell in own and cell.cell_type == "code" and SKIP not in tags_of(cell):
+            added[place].append(Step(cell.source, is_students=True))
+    return dict(added)
+
+
+class _Run:
+    """One pass in one kernel. A cell that hangs or kills the kernel is left out, and the others start again."""
+
+    def __init__(self, master: NotebookNode, answers: dict[str, str], added: dict[int, list[Step]]) -> None:
+        self.master, self.answers, self.added = master, answers, added
+        self.attempts: dict[str, Attempt] = defaultdict(Attempt)
+        self.stopped: dict[Step, str] = {}
+        self._faults: dict[str, str] = {}  # by the source of a student's cell
+
+    def _steps(self, added: dict[int, list[Step]]) -> Iterator[Step]:
+        yield from added.get(-1, ())
+        for place, cell in enumerate(self.master.cells):
+            name = grade_id(cell)
+            if cell.cell_type == "code" and name in self.answers:
+                yield Step(self.answers[name], is_students=True)
+            elif cell.cell_type == "code" and (name or SKIP not in tags_of(cell)):
+                yield Step(cell.source, test=name if is_grade(cell) else None)
+            yield from added.get(place, ())
+
+    def _all_steps(self) -> Iterator[Step]:
+        yield from self._steps(self.added)
+        # An added cell may have spoilt a name, or a helper may stand below its answer. Ours then run once more.
+        if self.added and not all(attempt.is_right for attempt in self.attempts.values()):
+            yield Step(f"{_HELPER}.restore_builtins(get_ipython())")
+            yield from self._steps({})
+
+    def all(self, masters: Path, seconds: float) -> None:
+        for _ in range(1 + MOST_RESTARTS):
+            # On a busy machine a kernel may never answer, which is a RuntimeError and no student's fault.
+            with TemporaryDirectory(prefix="gcsa-grade-", ignore_cleanup_errors=True) as folder, suppress(RuntimeError):
+                copy_files(masters, Path(folder))
+                if self._run_in(folder, seconds):
+                    return
+
+    def _run_in(self, folder: str, seconds: float) -> bool:
+        with marking_kernel(folder) as run:
+            run(f"{_HELPER}.prepare(get_ipython())", 120)
+            for step in (step for step in self._all_steps() if step not in self.stopped):
+                guarded = f"{_HELPER}.run_students_cell(get_ipython(), {step.source!r})"
+                try:
+                    self._record(step, run(guarded if step.is_students else step.source, seconds))
+                except (CellTimeoutError, DeadKernelError) as error:
+                    is_dead = isinstance(error, DeadKernelError)
+                    self.stopped[step] = DIED if is_dead else Message("timeout after {:.0f} s", seconds)
+                    return False
+        return True
+
+    def _record(self, step: Step, outputs: Outputs) -> None:
+        error = next((output for output in outputs if output.output_type == "error"), None)
+        if error and error.ename == CellFault.__name__:
+            self._faults[step.source] = error.evalue
+        if step.test:
+            test = next(deepcopy(cell) for cell in self.master.cells if grade_id(cell) == step.test)
+            test.outputs = outputs
+            try:
+                score, comment = determine_grade(test)[0], _explained(error) if error else Message("partly right")
+            except ValueError as refusal:
+                score, comment = 0, str(refusal)
+            is_right, is_endless = (
+                not error and score == points_of(test),
+                bool(error and error.ename == EndlessLoop.__name__),
+            )
+            attempt = Attempt(score, is_right, "NameError" not in comment, comment, is_endless)
+            self.attempts[step.test] = max(self.attempts.get(step.test, attempt), attempt, key=lambda each: each[:3])
+
+    def comment(self, test: NotebookNode, answers: Sequence[str]) -> str:
+        attempt = self.attempts[str(grade_id(test))]
+        if attempt.is_right:
+            return RIGHT
+        for step, why in self.stopped.items():
+            if step.source in (*answers, test.source):
+                doing = Message("the test called your answer") if step.test else Message("your cell ran")
                 hint = (
                     Message("Does it exit, or fill the memory?") if why == DIED else Message("Does a loop never end?")
                 )
                 return Message("While {}: {}. {}", doing, why, hint)
-        for source in answers:
-            if fault := self._cell_faults.get(source):
-                consequence = "" if "NameError" in comment else Message("\nAfter that: {}", comment)
-                return Message("{}\nMend that line, and run the cell again.{}", fault, consequence)
-        return comment or Message("Not run, since too many other cells hung or ended the kernel.")
+        if fault := next((self._faults[source] for source in answers if source in self._faults), None):
+            consequence = Message("\nAfter that: {}", attempt.comment) if attempt.has_every_name else ""
+            return Message("{}\nMend that line, and run the cell again.{}", fault, consequence)
+        return attempt.comment or Message("Not run, since too many other cells hung or ended the kernel.")
+
+    def notes(self) -> Iterator[str]:
+        for step, why in self.stopped.items():
+            place = Message("the cell that begins: {}", step.source.strip().partition("\n")[0][:40])
+            yield Message("{}, in {}", why, Message("the test {}", step.test) if step.test else place)
 
 
 def _explained(error: NotebookNode) -> str:

@@ -2,7 +2,7 @@
 
 import logging
 import re
-from collections.abc import Iterable
+from contextlib import suppress
 from copy import deepcopy
 from pathlib import Path
 
@@ -10,7 +10,7 @@ import nbformat
 from nbformat import NotebookNode
 from nbgrader.nbgraderformat import MetadataValidator, SchemaTooNewError, SchemaTooOldError
 from nbgrader.preprocessors import ClearHiddenTests, ClearOutput, ClearSolutions, ComputeChecksums, LockCells
-from nbgrader.utils import is_grade, is_task
+from nbgrader.utils import compute_checksum, is_grade, is_solution, is_task
 
 from gcsa_lite.charsets import read_text
 from gcsa_lite.classroom.student_progress import STUB
@@ -31,10 +31,6 @@ def grade_id(cell: NotebookNode) -> str | None:
     return str(marks["grade_id"]) if isinstance(marks, dict) and "grade_id" in marks else None
 
 
-def code_cells(notebook: NotebookNode) -> list[NotebookNode]:
-    return [cell for cell in notebook.cells if cell.cell_type == "code"]
-
-
 def graded_cells(master: NotebookNode) -> list[NotebookNode]:
     return [cell for cell in master.cells if is_grade(cell) or is_task(cell)]
 
@@ -48,29 +44,50 @@ def tags_of(cell: NotebookNode) -> list[str]:
     return [str(tag) for tag in tags] if isinstance(tags, list) else []
 
 
-def edition_of(cells: Iterable[NotebookNode]) -> int:
-    """A cell that was added to a released notebook is tagged `edition-2`, or later."""
-    found = (re.fullmatch(r"edition-(\d{1,3})", tag) for cell in cells for tag in tags_of(cell))
-    return max((int(match[1]) for match in found if match), default=1)
-
-
-def with_points_of(edition: int, master: NotebookNode) -> NotebookNode:
-    """A handout is worth what it said. A test whose points changed is tagged as in `4-points-before-edition-4`."""
-    master = deepcopy(master)
-    for cell in graded_cells(master):
-        for tag in tags_of(cell):
-            if (match := re.fullmatch(r"(\d+)-points-before-edition-(\d+)", tag)) and edition < int(match[2]):
-                cell.metadata.nbgrader.points = int(match[1])
-    return master
-
-
 def defined_names(source: str) -> set[str]:
     """By pattern and not by parsing, since a cell with a syntax error is still somebody's answer."""
     return {function or variable for function, variable in _DEFINITION.findall(source)}
 
 
-def same_text(first: NotebookNode, second: NotebookNode) -> bool:
-    return first.source.strip() == second.source.strip()
+def bound_names(source: str) -> set[str]:
+    """Those that it defines, and those that it imports."""
+    imports = re.findall(r"^(?:from \S+ )?import (\([^)]*|.*)", source, re.MULTILINE)
+    return defined_names(source) | set(re.findall(r"\w+", " ".join(imports))) - {"as"}
+
+
+def is_edited(cell: NotebookNode) -> bool:
+    """Since it was handed out, in whichever release. Each cell of an exercise has a checksum from that time."""
+    with suppress(TypeError, ValueError):  # from metadata that was edited too
+        return cell.metadata.nbgrader.get("checksum") != compute_checksum(cell)
+    return True
+
+
+def students_cells(work: NotebookNode, handout: NotebookNode) -> list[NotebookNode]:
+    """The code that is no part of the handout or of its exercises. That in a Markdown cell counts too."""
+    given, ids = {cell.source.strip() for cell in handout.cells} | {""}, set(map(grade_id, handout.cells)) - {None}
+    others = (cell for cell in work.cells if cell.source.strip() not in given and grade_id(cell) not in ids)
+    return [
+        cell
+        for cell in others
+        if SET_UP not in tags_of(cell) and (cell.cell_type == "code" or defined_names(cell.source))
+    ]
+
+
+def answers_in(work: NotebookNode, handout: NotebookNode) -> dict[str, NotebookNode]:
+    """By the exercise's id: what was written in its cell, or else in another cell that defines the same name."""
+    answers, others = {}, students_cells(work, handout)
+    for blank in filter(is_solution, handout.cells):
+        own = [cell for cell in work.cells if grade_id(cell) == grade_id(blank) and is_edited(cell)]
+        written = [cell for cell in own if cell.source.strip() not in ("", blank.source.strip())]
+        if written := written or [cell for cell in others if defined_names(cell.source) & defined_names(blank.source)]:
+            answers[str(grade_id(blank))] = written[-1]
+    return answers
+
+
+def code_in(cell: NotebookNode) -> str:
+    """In a Markdown cell, it may stand between fences."""
+    fenced = re.findall(r"^```[^\n]*\n(.*?)^```", cell.source, re.DOTALL | re.MULTILINE)
+    return "\n".join(fenced) if fenced and cell.cell_type != "code" else cell.source
 
 
 def read_notebook(path: Path) -> NotebookNode:

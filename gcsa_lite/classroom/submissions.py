@@ -1,4 +1,4 @@
-"""Finding each student's files, in folders and zips as teachers and course platforms arrange them."""
+"""Finding each student's files, in folders and zips as course platforms arrange them, and with the class's roster."""
 
 import re
 from collections import Counter, defaultdict
@@ -7,10 +7,15 @@ from contextlib import suppress
 from dataclasses import dataclass, replace
 from itertools import count
 from pathlib import Path
+from typing import NamedTuple
+from unicodedata import normalize
 from zipfile import ZipFile
 
+from gcsa_lite.charsets import Lines
 from gcsa_lite.errors import GcsaError, check_unpacked, explained, log
 from gcsa_lite.files.archives import ZIP_ERRORS, copy_member, members, unpacked_size
+from gcsa_lite.files.tables import ROWS_ABOVE_HEADER, cells_of
+from gcsa_lite.files.workbooks import WORKBOOK_SUFFIXES, sheets
 from gcsa_lite.outputs import is_our_output
 
 FEEDBACK = "-feedback"
@@ -28,10 +33,13 @@ _ABOUT_THE_WORK = re.compile(
     r"([ _-]?\d{1,2}(?!\d))?(?![a-z])",
     re.IGNORECASE,
 )
-_NUMBER = re.compile(r"\d{6,}")
+_LONG_NUMBER = re.compile(r"\d{6,}")
 _NUMBER_AND_NAME = re.compile(r"([A-Za-z]{0,3}\d{6,})[ _+-]*([\u4e00-\u9fff]{2,4})(?![\u4e00-\u9fff])")
 
 Parts = tuple[str, ...]
+_NAME_HEAD = re.compile("(学生)?姓名|名字|student|(student |full |first |last |sur)?name", re.IGNORECASE)
+_ID_HEAD = re.compile("学号|(student[ _]?)?(id|number)|id number", re.IGNORECASE)
+_NUMBER = re.compile(r"[A-Za-z]{0,3}\d{3,}")
 
 
 @dataclass(frozen=True, order=True)
@@ -57,15 +65,16 @@ class HandedIn:
     names: tuple["_Name", ...] = ()
 
 
-@dataclass(frozen=True)
-class _Name:
+class _Name(NamedTuple):
     """`rest` is the path below it, which is empty if it is the file's own name."""
 
     student: Student
     rest: str
 
 
-def find_files(submissions: Path, scratch: Path, recognise: Callable[[str, Path], str | None]) -> list[HandedIn]:
+def find_files(
+    submissions: Path, scratch: Path, recognise: Callable[[str, Path], str | None], roster: Sequence[Student] = ()
+) -> list[HandedIn]:
     """Zips are unpacked into `scratch`. An empty folder is listed too, since it may be a student's.
 
     `recognise` is given a file's name and path, and says which master it is a copy of.
@@ -74,30 +83,51 @@ def find_files(submissions: Path, scratch: Path, recognise: Callable[[str, Path]
     for parts, path in _Unpacker(submissions, scratch).files():
         notebook = recognise(parts[-1], path) if path.is_file() else None
         files.append(HandedIn(None, "/".join(parts), parts[-1], path, notebook, tuple(_names(parts, notebook))))
-    level = _students_level([file for file in files if file.notebook], submissions.is_file())
-    classes, numbered = defaultdict(set), defaultdict[Student, set[Student]](set)
-    for file in (file for file in files if file.notebook and len(file.names) > level):
-        classes[file.names[level].student].add(file.names[level - 1].student if level else None)
-        numbered[file.names[level].student].update(name.student for name in _numbered(file.names[level:]))
-
-    def with_student(file: HandedIn) -> HandedIn:
-        # Above the students' level, only a notebook is taken for a hand-in.
-        if not file.names or (len(file.names) <= level and not file.notebook):
-            return file
-        found = file.names[min(level, len(file.names) - 1)]
-        if len(numbered[found.student]) > 1:  # a folder with several students' numbers is nobody's own
-            found = next(iter(_numbered(file.names[level:])), found)
-        student = found.student
-        if len(classes[student]) > 1 and not _numbered([found]):  # namesakes in two classes
-            student = Student(f"{file.names[level - 1].student.name}_{student.name}")
-        return replace(file, student=student, name=found.rest or file.name)
-
-    return _joined_by_number(list(map(with_student, files)))
+    notebooks = [file for file in files if file.notebook]
+    level = next(level for level in count() if not _holds_students(notebooks, level, submissions.is_file()))
+    files = [_with_student(file, level, notebooks) for file in files]
+    return [with_rosters_student(file, roster) for file in files] if roster else _joined_by_number(files)
 
 
-def _numbered(names: Sequence[_Name]) -> list[_Name]:
+def _holds_students(notebooks: list[HandedIn], level: int, is_zip: bool) -> bool:
+    """Whether the folders at this level of the paths are classes or the like, and not the students' own."""
+    deeper = [file for file in notebooks if len(file.names) > level + 1]
+    # One student does not hand in most notebooks under several names.
+    names_below = defaultdict(set)
+    for file in deeper:
+        students = tuple(name.student for name in file.names)
+        names_below[students[: level + 1], file.notebook].add(students)
+    repeats = sum(len(names) for names in names_below.values() if len(names) > 1)
+    if repeats - (len(notebooks) - len(deeper)) > len(notebooks) / 2:
+        return True
+    # Nor is one folder around everything a student's, if it holds only other folders.
+    outer, inner = ({file.names[step].student for file in deeper} for step in (level, level + 1))
+    holds_only_folders = deeper == notebooks and all(file.names[level + 1].rest for file in deeper)
+    return len(outer) == 1 and holds_only_folders and (len(inner) > 1 or (is_zip and level == 0))
+
+
+def _with_student(file: HandedIn, level: int, notebooks: list[HandedIn]) -> HandedIn:
+    """The name at the students' level of its path. Above that level, only a notebook is taken for a hand-in."""
+    if not file.names or (len(file.names) <= level and not file.notebook):
+        return file
+    name = file.names[min(level, len(file.names) - 1)]
+    alike = [other for other in notebooks if len(other.names) > level and other.names[level].student == name.student]
+    numbered = {found.student for other in alike if (found := _first_numbered(other.names[level:]))}
+    classes = {other.names[level - 1].student for other in alike} if level else set()
+    if len(numbered) > 1:  # a folder with several students' numbers is nobody's own
+        name = _first_numbered(file.names[level:]) or name
+    student = name.student
+    if len(classes) > 1 and len(file.names) >= level and not _first_numbered([name]):  # namesakes in two classes
+        student = Student(f"{file.names[level - 1].student.name}_{student.name}")
+    return replace(file, student=student, name=name.rest or file.name)
+
+
+def _first_numbered(names: Sequence[_Name]) -> _Name | None:
     """The first that has a student's number. Digits alone may be a date."""
-    return [n for n in names if n.student.id or (_NUMBER.search(n.student.name) and not n.student.name.isdecimal())][:1]
+    for name in names:
+        if name.student.id or (_LONG_NUMBER.search(name.student.name) and not name.student.name.isdecimal()):
+            return name
+    return None
 
 
 def _joined_by_number(files: list[HandedIn]) -> list[HandedIn]:
@@ -138,30 +168,12 @@ def _names(parts: Parts, notebook: str | None) -> Iterator[_Name]:
             return
         name = without_the_work(Path(part).stem if is_file and stem == part else stem, notebook)
         # A notebook that is called 01 is named after its chapter.
-        is_hand_in = (notebook or stem != part or _NUMBER.search(name)) and not re.fullmatch(r"\d{1,2}", name)
+        is_hand_in = (notebook or stem != part or _LONG_NUMBER.search(name)) and not re.fullmatch(r"\d{1,2}", name)
         if name and (is_hand_in or not is_file):
             has_any = True
             yield _Name(Student(name if is_file else stem), rest)
     if notebook and not has_any and len(parts) > 1:
         yield _Name(Student(parts[0]), "/".join(parts[1:]))
-
-
-def _students_level(notebooks: list[HandedIn], is_zip: bool) -> int:
-    """The first level of names that tells the hand-ins apart: one student does not hand in most notebooks twice."""
-    for level in count():
-        deeper = [file for file in notebooks if len(file.names) > level + 1]
-        below: dict[object, set[tuple[Student, ...]]] = defaultdict(set)
-        for file in deeper:
-            students = tuple(name.student for name in file.names)
-            below[students[: level + 1], file.notebook].add(students)
-        told_apart = sum(len(paths) for paths in below.values() if len(paths) > 1)
-        # One folder around everything is no student either, if there are students' folders inside it.
-        around, inside = ({file.names[step].student for file in deeper} for step in (level, level + 1))
-        holds_folders = len(deeper) == len(notebooks) and all(file.names[level + 1].rest for file in deeper)
-        is_wrapping = len(around) == 1 and holds_folders and (len(inside) > 1 or (is_zip and level == 0))
-        if told_apart - (len(notebooks) - len(deeper)) <= len(notebooks) / 2 and not is_wrapping:
-            break
-    return level
 
 
 class _Unpacker:
@@ -213,3 +225,60 @@ class _Unpacker:
 
 def _is_visible(parts: Parts) -> bool:
     return not any(part.startswith(".") or part.endswith(("__MACOSX", FEEDBACK)) for part in parts)
+
+
+def read_roster(path: Path) -> list[Student]:
+    """A table whose header names the columns. Or lines, each with a name, a number or both."""
+    if path.suffix.lower() in WORKBOOK_SUFFIXES:
+        rows = [cells for _, sheet in sheets(path) for _, cells in sheet]
+    else:
+        lines = [line for _, line in Lines(path).numbered()]
+        rows = [cells_of(line, max("\t,，;", key="".join(lines).count)) for line in lines]
+    rows = [[" ".join(normalize("NFKC", cell).split()).removesuffix(".0") for cell in row] for row in rows]
+    for place, header in enumerate(rows[: ROWS_ABOVE_HEADER + 1]):
+        names, ids = ([c for c, head in enumerate(header) if form.fullmatch(head)] for form in (_NAME_HEAD, _ID_HEAD))
+        if names or ids:
+            body = [row + [""] * len(header) for row in rows[place + 1 :] if row != header]
+            pairs = [(" ".join(row[c] for c in names).strip(), row[ids[0]] if ids else "") for row in body]
+            break
+    else:
+        pairs = [_name_and_number(" ".join(row).split()) for row in rows]
+    # Canvas has a row that is no student's.
+    students = [Student(name or id_, id_) for name, id_ in pairs if (name or id_) and name != "Points Possible"]
+    if not students:
+        raise GcsaError(f"{path} names no student; give it the columns name and id, or 姓名 and 学号")
+    if twice := next((student for student in students if not student.id and students.count(student) > 1), None):
+        raise GcsaError(f"{path} has {twice.name!r} twice; add a column id, or 学号, to tell them apart")
+    return list(dict.fromkeys(students))
+
+
+def _name_and_number(words: list[str]) -> tuple[str, str]:
+    return " ".join(w for w in words if not re.search(r"\d", w)), next(filter(_NUMBER.fullmatch, words), "")
+
+
+def with_rosters_student(file: HandedIn, roster: Sequence[Student]) -> HandedIn:
+    """The one whose number and name fit the file's path best. If two fit as well, it is nobody's."""
+    found = [name.student for name in file.names] or [Student(Path(file.place).stem)]
+    path = [set(_words(f"{without_the_work(student.name)} {student.id}")) for student in found]
+
+    def fit(student: Student) -> int:
+        # A name may be written surname first, and Canvas joins it into one word.
+        name = _words(student.name)
+        joined = {"".join(name), "".join([*name[-1:], *name[:-1]])}
+        has_name = bool(name) and any({*name} <= words or joined & words for words in path)
+        has_number = bool(_NUMBER.fullmatch(student.id)) and any({*_words(student.id)} <= words for words in path)
+        return has_name + has_number
+
+    fits = {student: fit(student) for student in roster}
+    most = max(1, *fits.values())
+    best = [student for student in roster if fits[student] == most]
+    if len(best) != 1:
+        return replace(file, student=None)
+    # Another number of the same form shows a namesake who is not on the roster.
+    own = best[0].id
+    alike = {word for words in path for word in words if len(word) == len(own) > 5 and word[:4] == own[:4]}
+    return replace(file, student=None if alike and own not in alike else best[0])
+
+
+def _words(text: str) -> list[str]:
+    return re.findall(r"\d+|[a-z\u00df-\u024f]+|[^\W\d_a-z]+", text.casefold())

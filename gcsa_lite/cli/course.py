@@ -9,6 +9,7 @@ from typer import Argument, Option
 from gcsa_lite import resources
 from gcsa_lite.cli import Device, Edition, Encoder, Parser, Source, app
 from gcsa_lite.errors import GcsaError, log
+from gcsa_lite.language import Language
 from gcsa_lite.outputs import check_output
 from gcsa_lite.resources import DEFAULT_ENCODER, NOTEBOOKS, data_dir
 
@@ -89,7 +90,7 @@ def handout(
 def lab(
     context: typer.Context,
     out: Annotated[Path, Option(help="The folder of your copy.")] = Path("my-course"),
-    language: Edition = "en",
+    language: Annotated[Language | None, Option(help="en or zh. Default: the folder's own, or else en.")] = None,
 ) -> None:
     """Open JupyterLab on your own copy of the course. Any other option goes to JupyterLab."""
     from gcsa_lite.classroom.lab import open_lab
@@ -119,7 +120,7 @@ def grade(
 ) -> None:
     """Mark students' notebooks. This runs their code with your rights, and is no sandbox."""
     from gcsa_lite.classroom.gradebook import difficulties, grade_class, write_gradebook
-    from gcsa_lite.classroom.roster import read_roster
+    from gcsa_lite.classroom.submissions import read_roster
 
     check_output(out, [submissions, roster, source])
     if out.suffix.lower() in (".xlsx", ".xls", ".zip"):

@@ -54,18 +54,16 @@ def train(
     graphemes: cli.Graphemes = False,
     seed: Annotated[int, Option(min=0, max=2**32 - 1)] = 0,
     epochs: Annotated[int, Option(min=1, help="The most epochs that a network is given.")] = 30,
-    frozen: Annotated[bool, Option("--frozen", help="No effect: the encoder is always frozen.")] = False,
     device: cli.Device = "auto",
     parser: cli.Parser = "auto",
     encoder: cli.Encoder = DEFAULT_ENCODER,
 ) -> None:
     """Train a detector, and save it as a model folder. After an interruption, the same command resumes."""
     entries = read_lexicon(lexicon, lexicon_encoding, literal=literal_lexicon) if lexicon else None
-    passed_on = {name: value for name, value in context.params.items() if name != "frozen" and "lexicon" not in name}
+    passed_on = {name: value for name, value in context.params.items() if "lexicon" not in name}
     learning.train(**passed_on, lexicon=entries)
-    from accelerate import PartialState
-
-    PartialState().destroy_process_group()
+    if accelerate := sys.modules.get("accelerate"):  # only a network needs it
+        accelerate.PartialState().destroy_process_group()
 
 
 @cli.app.command()

@@ -12,8 +12,8 @@ from matplotlib.patches import FancyArrowPatch
 from gcsa_lite.course.charts import BLUE, GREY, PALE_BLUE, PALE_ORANGE, RED, canvas
 from gcsa_lite.language import tr
 from gcsa_lite.lookup.automata import DEAD, DFA, Trie, WordGraph
+from gcsa_lite.text.parsing import ROOT, Parse
 from gcsa_lite.text.spans import Span, half_covered
-from gcsa_lite.text.trees import ROOT, Parse
 
 Point = tuple[float, float]
 _ROW_WIDTH = 7  # inches, after which a sentence wraps

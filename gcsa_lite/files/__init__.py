@@ -2,5 +2,3 @@
 
 from .texts import read_texts
 from .word_lists import read_lexicon, starter_lexicon
-
-__all__ = ["read_lexicon", "read_texts", "starter_lexicon"]

@@ -51,32 +51,38 @@ def labels_of(
     """
     all_fields, tasks = list(map(_fields, rows)), dict[object, tuple[TextRow, Labels | None]]()
     regions_key = _regions_key(all_fields)
-
     for number, (row, fields) in enumerate(zip(rows, all_fields, strict=True)):
-        task, has_own_spans = (
-            (str(fields.get("id", number)), row.document.text),
-            "spans" in fields and regions_key != "spans",
-        )
-        if has_own_spans or not (regions_key or "annotation_id" in fields or _is_task(fields) or _is_doccanos(fields)):
-            tasks[number] = row, None
-            continue
-        if _is_task(fields):
-            labels = _studio_task(row, label_column, notes)
-        elif regions_key or "annotation_id" in fields:
-            labels = _studio_row(row, fields, regions_key, label_column)
-        elif task in tasks and not _doccano_items(fields):
-            continue  # each annotator's file also has the texts that only others labelled
-        else:
-            labels = _doccano(row, fields, graphemes, notes)
+        task = (str(fields.get("id", number)), row.document.text)
+        match _form_of(fields, regions_key):
+            case "studio's task":
+                labels = _studio_task(row, label_column, notes)
+            case "studio's row":
+                labels = _studio_row(row, fields, regions_key, label_column)
+            case "doccano" if task in tasks and not _doccano_items(fields):
+                continue  # each annotator's file also has the texts that only others labelled
+            case "doccano":
+                labels = _doccano(row, fields, graphemes, notes)
+            case _:
+                tasks[number] = row, None
+                continue
         if labels is None or task in tasks:
             notes[_SEVERAL if labels else _UNLABELLED] += 1
         if labels:
             tasks[task] = row, labels
     # With no label, a text is clean in a project of spans, but unread in a project of classes.
     found = [labels for _, labels in tasks.values() if labels]
-    if any(written not in ("", ...) for _, written in found) and not any(spans for spans, _ in found):
-        return [(row, labels and (None, labels[1])) for row, labels in tasks.values()]
-    return tasks.values()
+    has_only_classes = any(label not in ("", ...) for _, label in found) and not any(spans for spans, _ in found)
+    return [(row, (None, labels[1]) if labels and has_only_classes else labels) for row, labels in tasks.values()]
+
+
+def _form_of(fields: Fields, regions_key: str | None) -> str:
+    if "spans" in fields and regions_key != "spans":
+        return "ours"
+    if _is_task(fields):
+        return "studio's task"
+    if regions_key or "annotation_id" in fields:
+        return "studio's row"
+    return "doccano" if _is_doccanos(fields) else "ours"
 
 
 def _fields(row: TextRow) -> Fields:

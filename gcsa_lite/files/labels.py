@@ -1,18 +1,18 @@
-"""Reading texts with whatever labels they have: spans, a 0 or 1, or nothing."""
+"""Reading texts with whatever labels they have: spans, BIO or BMES tags, a 0 or 1, or nothing."""
 
 import json
+import re
 import unicodedata
 from collections import Counter
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import replace
-from itertools import chain
+from itertools import chain, groupby
 from pathlib import Path
 from typing import Any
 
 from gcsa_lite.charsets import Lines
-from gcsa_lite.errors import GcsaError, log
+from gcsa_lite.errors import GcsaError, check_text, log
 from gcsa_lite.files import exports
-from gcsa_lite.files.sequence_labels import holds_tags, tagged_rows
 from gcsa_lite.files.tables import BadRows, TextRow, by_lower_case
 from gcsa_lite.files.texts import (
     Texts,
@@ -36,6 +36,11 @@ _DETECTORS = (
     "texts have only the spans that gcsa detect wrote, which are no labels and are not used; "
     'if a person has checked them, delete "score" from one of them'
 )
+# The token may be a space. Other columns, such as a part of speech, may stand before the tag.
+_LINE = re.compile(
+    r"(?:\s*(?P<token>\S+)\s+(?:\S+\s+)*?|(?P<space>\s)\s*)(?:O|(?P<place>[BIMES])(?:[-_](?P<kind>\S+))?)\s*"
+)
+_SUFFIXES = (".bio", ".bioes", ".bmes", ".conll")
 
 
 def read_labelled(
@@ -117,3 +122,37 @@ def _spans(listed: Any, row: TextRow) -> tuple[Span, ...] | None:
         raise GcsaError(f'{place}: "spans" must be a list; write [] for a clean text')
     pairs = [(span.get("start"), span.get("end")) if isinstance(span, Mapping) else (None, None) for span in listed]
     return tuple(exports.checked_span(*pair, range(len(text) + 1), place) for pair in pairs)
+
+
+def holds_tags(lines: Lines) -> bool:
+    """By its name, or by its first lines: each must end in a tag, and some token must be one character."""
+    if (suffix := lines.path.suffix.lower()) in (*_SUFFIXES, ".csv", ".json", ".jsonl", ".xlsx"):
+        return suffix in _SUFFIXES
+    start = [_LINE.fullmatch(line) for line in lines.start().split("\n")[:20] if line.strip()]
+    return len(start) > 2 and all(start) and any(found and len(found["token"] or "") == 1 for found in start)
+
+
+def tagged_rows(lines: Lines) -> Iterator[TextRow]:
+    """Every kind of span is sensitive. Tokens are joined as Chinese is written, with a space only in Latin text."""
+    sentences = (group for is_blank, group in groupby(lines, str.isspace) if not is_blank)
+    for number, sentence in enumerate(sentences, start=1):
+        text, token, spans, open_kind = "", "", list[dict[str, int]](), None
+        for line in (line for line in sentence if not line.startswith("-DOCSTART-")):
+            if not (found := _LINE.fullmatch(line)):
+                raise GcsaError(f"{lines.path}, line {lines.number}: expected a token and a tag such as O or B-NAME")
+            previous, token, kind = token, found["token"] or found["space"], found["kind"] or ""
+            text += " " if _are_latin_words(previous, token) else ""
+            start, text = len(text), text + token
+            if found["place"] in ("I", "M", "E") and kind == open_kind:
+                spans[-1]["end"] = len(text)
+            elif found["place"]:
+                spans.append({"start": start, "end": len(text)})
+            open_kind = kind if found["place"] in ("B", "I", "M") else None
+        check_text(text, place := f"{lines.path}, sentence {number}")
+        if text:
+            yield TextRow(Document(number, text), {"text": text, "spans": spans}, place)
+
+
+def _are_latin_words(first: str, second: str) -> bool:
+    """Two single letters are parts of one word, in a file with a line for each character."""
+    return len(first + second) > 2 and all(re.fullmatch(r"\w+", token, re.ASCII) for token in (first, second))

@@ -7,7 +7,7 @@ In a long list, a few odd lines may stand apart.
 import re
 import reprlib
 import unicodedata
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sized
 from itertools import pairwise
 
 from gcsa_lite.errors import GcsaError, log
@@ -34,6 +34,8 @@ _ON_ONE_LINE = re.compile(rf"\s*\|\s*|(?<={_HAN})[/／]|(?<={_HAN})\s+(?={_HAN})
 _LEFT_INSIDE = re.compile(rf"(?<={_HAN})[:：=|/／]|^['‘“「\[【(（](?=.*['’”」\]】)）]$)|^\d+[.．]\s|^[-*•]\s")
 _CATEGORY_ENDINGS = ("类", "类词", "类词汇")
 _ODD_LINES = 0.1  # the most, as a share of the list
+_SOME = 1 / 3  # with this share of the lines, a second field is a habit and no slip
+_USES_OF_A_TAG = 4  # on average, if a word after a space is a tag
 _LONG = 20  # lines
 _LITERAL = "--literal-lexicon takes each line as it stands"
 
@@ -61,6 +63,10 @@ def entries_in(rows: list[Row], name: str, is_table: bool, has_columns: bool, li
     listed = [(number, cells[0], "".join(cells[1:])) for number, cells in rows if len(cells) <= 2 and cells[0]]
     _voice_doubts(listed, name)
     return listed if has_columns else _with_second_entries(listed, name)
+
+
+def _most(count: int, of: Sized) -> bool:
+    return count > len(of) / 2
 
 
 def _tell_of_cut(name: str, number: int, before: list[str], after: list[str]) -> None:
@@ -146,7 +152,7 @@ def _a_column_for_each_category(rows: list[Row]) -> list[Listed]:
     seconds = [cells[1] for _, cells in body if len(cells) > 1]
     if len(heads) < 2 or not all(head.endswith(_CATEGORY_ENDINGS) for head in heads):
         return []
-    if 2 * sum(cell.endswith(_CATEGORY_ENDINGS) for cell in seconds) >= len(seconds):
+    if not _most(sum(not cell.endswith(_CATEGORY_ENDINGS) for cell in seconds), seconds):
         return []
     if any(len(cells) > len(heads) for _, cells in body):
         return []
@@ -185,7 +191,7 @@ def _numbering(rows: list[Row]) -> Cut:
     steps = [after == before + 1 or after == 1 for before, after in pairwise(counts)]
     from_one = counts[:1] in ([0], [1]) and (2 * sum(steps) >= len(steps) or counts == sorted(set(counts)))
     counts_up = from_one or (all(steps) and not all(cells[0].isascii() for cells in cut.values()))  # 888.com, 889.cc
-    return cut if counts_up and 2 * len({cells[0] for cells in cut.values()}) > len(cut) else {}
+    return cut if counts_up and _most(len({cells[0] for cells in cut.values()}), cut) else {}
 
 
 def _value_of(numeral: str) -> float:
@@ -200,31 +206,30 @@ def _bullets(rows: list[Row]) -> Cut:
 
 
 def _jieba_dictionary(rows: list[Row]) -> Cut:
-    """A word, and perhaps its count and its part of speech. In a short list, a count alone may be an amount."""
-    lines = {number: re.fullmatch(r"(\S+)(\s+\d+)?(\s+[a-z]{1,3})?", ",".join(cells)) for number, cells in rows}
-    fitting = {number: found for number, found in lines.items() if found and "," not in found[1]}
-    counted = [found for found in fitting.values() if found[2]]
-    is_long = len({found[1] for found in counted}) >= _LONG
-    is_sure = 2 * len(counted) > len(rows) and (is_long or any(found[3] for found in counted))
-    return {number: [found[1]] for number, found in fitting.items()} if is_sure else {}
+    """A word, and perhaps its count and its part of speech. If only some lines have a count, it may be an amount."""
+    lines = {number: re.fullmatch(r"([^\s,]+)(\s+\d+)?(\s+[a-z]{1,3})?", ",".join(cells)) for number, cells in rows}
+    fitting = {number: found for number, found in lines.items() if found}
+    counted = {found[1]: found[3] for found in fitting.values() if found[2] and len(found[1]) > 1}
+    is_sure = len(counted) >= min(len(rows), _LONG) or any(counted.values())
+    return {number: [found[1]] for number, found in fitting.items()} if is_sure and _most(len(counted), rows) else {}
 
 
 def _tags_after_a_space(rows: list[Row]) -> Cut:
-    """A space may also be part of a phrase. So the tags must be lists, be named as categories, or recur often."""
-    lines = {number: re.fullmatch(rf"([^\s,]*{_HAN})\s+(\S+)", ",".join(cells)) for number, cells in rows}
+    """A space may also be part of a phrase. So the entries must be words of their own, and the rest look like tags."""
+    lines = {number: re.fullmatch(rf"([^\s,]+{_HAN})\s+(\S+)", ",".join(cells)) for number, cells in rows}
     cut = {number: [found[1], found[2]] for number, found in lines.items() if found}
     entries, tags = {entry for entry, _ in cut.values()}, [tag for _, tag in cut.values()]
-    are_lists = len(tags) / 3 <= sum("," in tag for tag in tags) < len(tags)
-    recur = 1 < len(set(tags)) <= len(tags) / 4
-    are_tags = are_lists or recur or all(len(tag) > 2 and tag.endswith(_CATEGORY_ENDINGS) for tag in tags)
-    return cut if are_tags and len(entries) == len(cut) else {}
+    are_lists = _SOME * len(tags) <= sum("," in tag for tag in tags) < len(tags)
+    recur = 1 < len(set(tags)) <= len(tags) / _USES_OF_A_TAG
+    are_named = all(len(tag) > 2 and tag.endswith(_CATEGORY_ENDINGS) for tag in tags)
+    return cut if (are_lists or recur or are_named) and len(entries) == len(cut) else {}
 
 
 def _with_second_entries(listed: list[Listed], name: str) -> list[Listed]:
-    """Where hardly any line has a second cell, and those are Chinese words that never recur, they are entries."""
+    """Where few lines have a second cell, and those are Chinese words that never recur, they are entries."""
     seconds = [row for row in listed if row[2]]
     words = {word for *_, word in seconds if re.search(_HAN, word) and not word.endswith(_CATEGORY_ENDINGS)}
-    if not seconds or len(words) < len(seconds) or 5 * len(seconds) > len(listed):
+    if not seconds or len(words) < len(seconds) or len(seconds) >= _SOME * len(listed):
         return listed
     number, *pair = seconds[0]
     _tell_of_cut(name, number, pair, pair)
@@ -248,7 +253,7 @@ def _voice_doubts(listed: list[Listed], name: str) -> None:
         )
     is_spaced = re.compile(rf"{_HAN}\s" if len(listed) >= _LONG else rf"{_HAN}\s.*\s").search
     marks = [(number, entry) for number, entry, _ in listed if _LEFT_INSIDE.search(entry) or is_spaced(entry)]
-    if len(marks) >= 2 and 2 * len(marks) > len(listed):
+    if len(marks) >= 2 and _most(len(marks), listed):
         log.warning(
             "%s, line %d: most entries hold marks, as %r does; remove them, or %s",
             name,

@@ -9,13 +9,14 @@ import shutil
 from collections import Counter
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
-from itertools import chain, islice
+from functools import partial
+from io import BytesIO
+from itertools import chain
 from tempfile import TemporaryFile
 from typing import Any, BinaryIO
 
 from gcsa_lite.errors import MAX_EXCEL_CHARACTERS, MAX_EXCEL_ROWS, GcsaError
 from gcsa_lite.files.tables import REVIEW_COLUMNS, BadRows, TextRow, guarded
-from gcsa_lite.files.workbooks import workbook_of
 from gcsa_lite.resources import template
 from gcsa_lite.text.spans import Detection, Judgement
 
@@ -110,12 +111,19 @@ def write_csv(
 
 
 def write_excel_sheet(results: Results, out: BinaryIO) -> None:
-    with _table(results) as rows:
-        top = list(islice(rows, 2))
-        is_wide = [
-            name == REVIEW_COLUMNS[0] or not str(cell).isascii() for name, cell in zip(top[0], top[-1], strict=True)
-        ]
-        out.write(workbook_of("review", chain(top, rows), [45 if wide else 14 for wide in is_wide]))
+    from xlsxwriter import Workbook
+
+    with _table(results) as rows, Workbook(content := BytesIO(), {"constant_memory": True}) as book:
+        sheet, as_text = book.add_worksheet("review"), book.add_format({"num_format": "@"})
+        sheet.freeze_panes(1, 0)
+        for number, row in enumerate(rows):
+            for column, cell in enumerate(row):
+                if cell == REVIEW_COLUMNS[0] or not str(cell).isascii():
+                    sheet.set_column(column, column, 45)
+                if cell != "":
+                    write = partial(sheet.write_string, cell_format=as_text) if isinstance(cell, str) else sheet.write
+                    write(number, column, cell)
+    out.write(content.getvalue())
     out.flush()
 
 

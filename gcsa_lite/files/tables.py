@@ -4,13 +4,14 @@ import csv
 import re
 from collections import deque
 from collections.abc import Iterator, Mapping
+from contextlib import contextmanager
 from itertools import islice, zip_longest
 from pathlib import Path
 from typing import Any, NamedTuple
 
 from gcsa_lite.charsets import Lines
 from gcsa_lite.errors import MAX_TEXT_CHARACTERS, GcsaError, check_text, log
-from gcsa_lite.files.workbooks import WORKBOOK_SUFFIXES, Row, sheets
+from gcsa_lite.files.workbooks import Row, sheets
 from gcsa_lite.text.spans import Document
 
 # What a review sheet adds to the user's own columns.
@@ -33,6 +34,7 @@ class TextRow(NamedTuple):
 
 
 def plain_row(document: Document, place: str) -> TextRow:
+    check_text(document.text, place)
     return TextRow(document, {"id": document.id, "text": document.text}, place)
 
 
@@ -54,6 +56,13 @@ class BadRows:
         if self.count <= _NAMED:
             log.warning("Skipped %s", error)
 
+    @contextmanager
+    def met(self) -> Iterator[None]:
+        try:
+            yield
+        except GcsaError as error:
+            self.meet(error)
+
 
 def guarded(cell: str) -> str:
     """For CSV, where only an apostrophe keeps a spreadsheet from running a text as a formula."""
@@ -70,44 +79,52 @@ def cells_of(line: str, delimiter: str) -> list[str]:
 
 
 def table_texts(lines: Lines, column: str, bad_rows: BadRows) -> Iterator[TextRow]:
-    """From a CSV or TSV file, or from every sheet of a workbook that has the column.
+    """From a CSV or TSV file. A text with no id gets its row's number below the header."""
+    dialect, header = _find_header(_readings(lines), column := _heading(column), lines.path)
+    if dialect is None:
+        raise _no_column(lines.path, column, header)
+    rows = _csv_rows(lines, dialect, bad_rows)
+    if set(REVIEW_COLUMNS) <= set(header):  # a review sheet has an apostrophe before whatever a spreadsheet would run
+        header, rows = [*map(unguarded, header)], ((line, [*map(unguarded, row)]) for line, row in rows)
+    for number, (line, names, row) in enumerate(_under_headers(header, rows), start=1):
+        with bad_rows.met():
+            if len(row) <= [*map(_heading, names)].index(column) or any(row[len(names) :]):
+                advice = f"put quotation marks around a text that holds {dialect['delimiter']!r} or a line break"
+                raise GcsaError(f"{lines.path}, line {line}: {len(row)} cells under a header of {len(names)}; {advice}")
+            yield _text_row(names, row, column, number, f"{lines.path}, line {line}")
 
-    A text with no id gets its row's number below the header. After the first sheet, an id begins with its sheet's name.
-    """
-    path, column, read, passed_over = lines.path, column.strip().lower(), 0, dict[str, str]()
-    is_workbook = path.suffix.lower() in WORKBOOK_SUFFIXES
-    for title, rows in sheets(path) if is_workbook else [("", iter(()))]:
-        readings = ([({}, cells)] for _, cells in rows) if is_workbook else _readings(lines)
-        dialect, header = _find_header(readings, column, path)
+
+def workbook_texts(path: Path, column: str, bad_rows: BadRows) -> Iterator[TextRow]:
+    """From every sheet that has the column. After the first, an id begins with its sheet's name."""
+    column, has_read, passed_over = _heading(column), False, dict[str, list[str]]()
+    for title, rows in sheets(path):
+        dialect, header = _find_header(([({}, cells)] for _, cells in rows), column, path)
         if dialect is None:
-            passed_over |= {title: ",".join(header)} if header else {}
+            passed_over |= {title: header} if header else {}
             continue
-        # A review sheet in CSV has an apostrophe before whatever a spreadsheet would run.
-        restore: Any = unguarded if set(REVIEW_COLUMNS) <= set(header) and not is_workbook else str
-        header, text_at = [*map(restore, header)], [name.lower() for name in header].index(column)
-        headings, number = sorted(map(_heading, header)), 0
-        for line, row in rows if is_workbook else _csv_rows(lines, dialect, bad_rows):
-            # Tables that were joined end to end have a header each, perhaps in another order.
-            if column in map(_heading, row) and sorted(map(_heading, row)) == headings and len(row) > 1:
-                header, text_at = [cell.strip() for cell in row], [*map(_heading, row)].index(column)
-                continue
-            number += 1
-            place = f"{path}, {'row' if is_workbook else 'line'} {line}"
-            try:
-                if not is_workbook and (len(row) <= text_at or any(row[len(header) :])):
-                    advice = f"put quotation marks around a text that holds {dialect['delimiter']!r} or a line break"
-                    raise GcsaError(f"{place}: {len(row)} cells under a header of {len(header)}; {advice}")
-                yield _text_row(header, [*map(restore, row)], column, number, place, f"{title}:" if read else "")
-            except GcsaError as error:
-                bad_rows.meet(error)
-        read += 1
-    if not read:
-        if not passed_over:
-            raise GcsaError(f"{path} is empty")
-        first = f" (its first line is {next(iter(passed_over.values()))[:80]!r})"
-        raise GcsaError(f"{path} has no column {column!r}; name one with --column{first}")
+        for number, (line, names, row) in enumerate(_under_headers(header, rows), start=1):
+            with bad_rows.met():
+                yield _text_row(names, row, column, number, f"{path}, row {line}", f"{title}:" if has_read else "")
+        has_read = True
+    if not has_read:
+        raise _no_column(path, column, next(iter(passed_over.values()), []))
     if passed_over:
         log.warning("%s: sheets skipped, as they have no column %r: %s", path, column, ", ".join(passed_over))
+
+
+def _no_column(path: Path, column: str, first_row: list[str]) -> GcsaError:
+    advice = f"name one with --column (its first line is {','.join(first_row)[:80]!r})"
+    return GcsaError(f"{path} has no column {column!r}; {advice}" if first_row else f"{path} is empty")
+
+
+def _under_headers(header: list[str], rows: Iterator[Row]) -> Iterator[tuple[int, list[str], list[str]]]:
+    """Each row with its line and its header. Tables that were joined have a header each, perhaps in another order."""
+    headings = sorted(map(_heading, header))
+    for line, row in rows:
+        if len(row) > 1 and sorted(map(_heading, row)) == headings:
+            header = [cell.strip() for cell in row]
+        else:
+            yield line, header, row
 
 
 def _readings(lines: Lines) -> Iterator[list[Reading]]:
@@ -152,7 +169,7 @@ def _filled(cells: list[str]) -> int:
     return sum(bool(cell.strip()) for cell in cells)
 
 
-def _text_row(header: list[str], row: list[str], column: str, number: int, place: str, prefix: str) -> TextRow:
+def _text_row(header: list[str], row: list[str], column: str, number: int, place: str, prefix: str = "") -> TextRow:
     """A column with no name, or with another's, is named by its position."""
     cells: dict[str, str] = {}
     for position, (name, cell) in enumerate(zip_longest(header, row, fillvalue=""), start=1):

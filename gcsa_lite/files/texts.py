@@ -16,6 +16,7 @@ from gcsa_lite.charsets import Lines
 from gcsa_lite.errors import MAX_TEXT_CHARACTERS, GcsaError, check_text, first_line, log
 from gcsa_lite.files import tables
 from gcsa_lite.files.archives import unzipped
+from gcsa_lite.files.workbooks import WORKBOOK_SUFFIXES
 from gcsa_lite.outputs import is_our_output
 from gcsa_lite.progress import batches_of
 from gcsa_lite.text.spans import Document
@@ -26,6 +27,7 @@ Texts = str | Path | Iterable[str] | Iterable[Mapping[str, Any]]
 _FLAG = "--encoding"
 _BATCH = 1 << 16  # characters
 _KINDS = ".txt, .csv, .tsv, .xlsx, .json or .jsonl"
+_TABLES = (*tables.TABLE_SUFFIXES, *WORKBOOK_SUFFIXES)
 JSON_SUFFIXES = (".jsonl", ".ndjson", ".json")
 
 
@@ -70,28 +72,23 @@ def _size(row: tables.TextRow) -> int:
 
 def holds_json(lines: Lines) -> bool:
     suffix = lines.path.suffix.lower()
-    return suffix in JSON_SUFFIXES or (
-        suffix not in (*tables.TABLE_SUFFIXES, *tables.WORKBOOK_SUFFIXES) and looks_like_json(lines)
-    )
+    return suffix in JSON_SUFFIXES or (suffix not in _TABLES and bool(re.match(r'\s*(\[\s*)?\{\s*"', lines.start())))
 
 
 def file_rows(lines: Lines, column: str | None, bad_rows: tables.BadRows) -> Iterator[tables.TextRow]:
     suffix = lines.path.suffix.lower()
     if holds_json(lines):
         for record in records(lines, bad_rows):
-            try:
+            with bad_rows.met():
                 yield tables.TextRow(document_of(record, column or "text"), record.original, record.place)
-            except GcsaError as error:
-                bad_rows.meet(error)
-    elif suffix in (*tables.TABLE_SUFFIXES, *tables.WORKBOOK_SUFFIXES) or column:
+    elif suffix in WORKBOOK_SUFFIXES:
+        yield from tables.workbook_texts(lines.path, column or "text", bad_rows)
+    elif suffix in tables.TABLE_SUFFIXES or column:
         yield from tables.table_texts(lines, column or "text", bad_rows)
     else:
         for number, line in lines.numbered():
-            try:
-                check_text(line, place := f"{lines.path}, line {number}")
-                yield tables.plain_row(Document(number, line), place)
-            except GcsaError as error:
-                bad_rows.meet(error)
+            with bad_rows.met():
+                yield tables.plain_row(Document(number, line), f"{lines.path}, line {number}")
 
 
 def is_folder(path: Path) -> bool:
@@ -105,11 +102,9 @@ def folder_rows(
     used = skipped = 0
     for name, path in _files_in(folder):
         if path.suffix.lower() == ".txt":
-            try:
+            with bad_rows.met():
                 yield tables.plain_row(Document(name, _whole_text(Lines(path, encoding, _FLAG))), str(path))
-            except GcsaError as error:
-                bad_rows.meet(error)
-        elif path.suffix.lower() in (*tables.TABLE_SUFFIXES, *JSON_SUFFIXES, *tables.WORKBOOK_SUFFIXES):
+        elif path.suffix.lower() in (*_TABLES, *JSON_SUFFIXES):
             for row in read(Lines(path, encoding, _FLAG, strict=not bad_rows.skip)):
                 yield row._replace(document=replace(row.document, id=f"{name}:{row.document.id}"))
         else:
@@ -148,10 +143,8 @@ def _whole_text(lines: Lines) -> str:
     for line in lines:
         text += line
         if len(text) > MAX_TEXT_CHARACTERS + 1:
-            raise GcsaError(
-                f"{lines.path}: over the limit of {MAX_TEXT_CHARACTERS:,} characters a text; "
-                "give this file alone, and each of its lines is a text"
-            )
+            advice = "give this file alone, and each of its lines is a text"
+            raise GcsaError(f"{lines.path}: over the limit of {MAX_TEXT_CHARACTERS:,} characters a text; {advice}")
     return text.strip("\n")
 
 
@@ -162,10 +155,6 @@ class Record(NamedTuple):
     number: int
     place: str
     original: dict[str, Any]
-
-
-def looks_like_json(lines: Lines) -> bool:
-    return bool(re.match(r'\s*(\[\s*)?\{\s*"', lines.start()))
 
 
 def records(lines: Lines, bad_rows: tables.BadRows) -> Iterator[Record]:

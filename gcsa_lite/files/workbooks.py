@@ -2,9 +2,8 @@
 
 import re
 import warnings
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterator
 from contextlib import closing, suppress
-from io import BytesIO
 from pathlib import Path
 from typing import Any
 from xml.etree import ElementTree
@@ -14,7 +13,6 @@ from gcsa_lite.errors import MAX_EXCEL_ROWS, GcsaError, check_unpacked, explaine
 from gcsa_lite.files.archives import unpacked_size
 
 WORKBOOK_SUFFIXES = (".xlsx", ".xlsm")
-_NOT_IN_XML = re.compile("[\x00-\x08\x0b-\x1f\ud800-\udfff\ufffe\uffff]|_(?=x[0-9A-Fa-f]{4}_)")
 
 # A row's number, and its cells.
 Row = tuple[int, list[str]]
@@ -105,32 +103,3 @@ def _text(cell: Any) -> str:
                 return f"{int(value):0{len(cell.number_format)}}"
         value = int(value)
     return "" if value is None else unescape(str(value)).replace("\r\n", "\n")
-
-
-def workbook_of(title: str, rows: Iterable[Sequence[str | float]], widths: Iterable[int]) -> bytes:
-    """One sheet, whose first row stays in view."""
-    from openpyxl import Workbook
-    from openpyxl.utils import get_column_letter
-
-    book, content = Workbook(write_only=True), BytesIO()
-    sheet = book.create_sheet(title)
-    sheet.freeze_panes = "A2"
-    for number, width in enumerate(widths, start=1):
-        sheet.column_dimensions[get_column_letter(number)].width = width
-    with closing(sheet):
-        for row in rows:
-            sheet.append([_cell(sheet, value) for value in row])
-    book.save(content)
-    return content.getvalue()
-
-
-def _cell(sheet: Any, value: str | float) -> Any:
-    from openpyxl.cell import WriteOnlyCell
-
-    if not isinstance(value, str) or not value:
-        return None if value == "" else value
-    cell = WriteOnlyCell(sheet)
-    # The usual setter would cut the escaped text at Excel's limit, which counts each escape as one character.
-    cell._value = _NOT_IN_XML.sub(lambda found: f"_x{ord(found[0]):04X}_", value)
-    cell.data_type, cell.number_format = "s", "@"  # else a text that begins with = would be a formula
-    return cell

@@ -26,6 +26,8 @@ _RUN = re.compile(r"([a-z])\1*|.", re.DOTALL)
 _LETTER_RUN = re.compile(r"([a-z])\1*")
 
 Place = tuple[int, int, str]
+# The columns of an array of matches. ENTRY is the entry's number, and SKIPPED counts the noise inside the match.
+START, END, ENTRY, SKIPPED = range(4)
 
 
 class _Automaton:
@@ -42,7 +44,7 @@ class _Automaton:
         self._longest, self._part = max(lengths), _MATCHES_AT_ONCE // len(lengths)
 
     def search(self, symbols: Numbers) -> Iterator[Numbers]:
-        """Parts of [matches, 4]: the start, the end, the entry's number, and how many characters were skipped."""
+        """Parts of [matches, 4]."""
         kept, width = symbols >= self._first_kept, symbols.itemsize
         haystack = _as_bytes(symbols[kept])
         # For each skipped symbol, how many kept ones come before it.
@@ -114,33 +116,36 @@ class Matcher:
         rows = _in_order(np.concatenate(parts), longest_only)
         del parts
         text_starts = np.cumsum([1, *(len(text) + 1 for text in texts)])
-        edges = rows[:, 0].searchsorted(text_starts)
-        rows[:, :2] -= text_starts[:-1].repeat(np.diff(edges))[:, None]
-        if len(rows) > _MATCHES_AT_ONCE / 4:
-            parts_of = (np.array_split(rows[a:b], 1 + (b - a) // 50_000) for a, b in pairwise(edges.tolist()))
+        first_rows = rows[:, START].searchsorted(text_starts)  # of each text
+        rows[:, : END + 1] -= text_starts[:-1].repeat(np.diff(first_rows))[:, None]
+        if len(rows) > _MATCHES_AT_ONCE / 4:  # as tuples, so many would fill the memory
+            parts_of = (np.array_split(rows[a:b], 1 + (b - a) // 50_000) for a, b in pairwise(first_rows.tolist()))
             return [chain.from_iterable(map(self._as_places, parts)) for parts in parts_of]
         places = self._as_places(rows)
-        return [places[first:last] for first, last in pairwise(edges.tolist())]
+        return [places[first:last] for first, last in pairwise(first_rows.tolist())]
 
     def _as_places(self, rows: Numbers) -> list[Place]:
         """Making an object for each match would take longer than the search does."""
-        return list(zip(rows[:, 0].tolist(), rows[:, 1].tolist(), self._entries[rows[:, 2]].tolist(), strict=True))
+        starts, ends, numbers = rows.T
+        return list(zip(starts.tolist(), ends.tolist(), self._entries[numbers].tolist(), strict=True))
 
     def _search(self, text: str) -> Iterator[Numbers]:
         """Parts of [matches, 3], less those that cut a word or cross a full stop. `text` has no word at its ends."""
         points = characters.code_points(text)
         symbols = self._alphabet.read(points)
         for rows in chain.from_iterable(automaton.search(symbols) for automaton in self._automata):
-            edge_kinds = self._edge_kinds[rows[:, 2]]
-            beside = self._alphabet.word_kinds[points[rows[:, :2] - (1, 0)]]  # before each start, and after each end
-            is_word = edge_kinds != NO_WORD
-            kept = ~(is_word & (beside == edge_kinds)).any(axis=1)
-            for row in np.flatnonzero(kept & ((rows[:, 3] > 0) | (is_word & (beside == UNSURE)).any(axis=1))):
+            # [matches, 2]: the kind of word at each edge of the match, and the kind just outside that edge.
+            inside = self._edge_kinds[rows[:, ENTRY]]
+            outside = self._alphabet.word_kinds[points[np.c_[rows[:, START] - 1, rows[:, END]]]]
+            is_word = inside != NO_WORD
+            kept = ~(is_word & (outside == inside)).any(axis=1)
+            needs_a_look = (rows[:, SKIPPED] > 0) | (is_word & (outside == UNSURE)).any(axis=1)
+            for row in np.flatnonzero(kept & needs_a_look):
                 start, end, number, _ = rows[row]
                 entry = self._entries[number]
                 is_one_word = not is_word[row].any() or characters.stands_alone(text, start, end, entry)
                 kept[row] = is_one_word and not characters.crosses_a_full_stop(fold(text[start:end]), fold(entry))
-            yield rows[kept, :3].astype(np.int32)
+            yield rows[kept, :SKIPPED].astype(np.int32)
         yield np.array(list(self._stretched(text, symbols)), dtype=np.int32).reshape(-1, 3)
 
     def _stretched(self, text: str, symbols: Numbers) -> Iterator[tuple[int, int, int]]:
@@ -155,9 +160,8 @@ class Matcher:
         if not windows:
             return
         (matcher, entries_of), pieces = self._squeezed, [plain(text[first:last]) for first, last in windows]
-        for (offset, _), piece, places in zip(
-            windows, pieces, matcher.places_in([*map(squeezed, pieces)]), strict=True
-        ):
+        found = matcher.places_in([*map(squeezed, pieces)])
+        for (offset, _), piece, places in zip(windows, pieces, found, strict=True):
             starts = [*(run.start() for run in _RUN.finditer(piece)), len(piece)] if places else []
             for first, last, key in places:
                 start, end = starts[first], starts[last]
@@ -175,8 +179,8 @@ class Matcher:
 
 
 def _in_order(rows: Numbers, longest_only: bool) -> Numbers:
-    rows = rows[np.argsort((rows[:, 0].astype(np.int64) << 32) - rows[:, 1], kind="stable")]
-    return rows[np.diff(rows[:, 0], prepend=-1) > 0] if longest_only else rows
+    rows = rows[np.argsort((rows[:, START].astype(np.int64) << 32) - rows[:, END], kind="stable")]
+    return rows[np.diff(rows[:, START], prepend=-1) > 0] if longest_only else rows
 
 
 def _as_bytes(symbols: Numbers) -> bytes:

@@ -11,7 +11,7 @@ from torch.nn.utils.rnn import pack_padded_sequence, pad_packed_sequence
 from torch_geometric.nn import GCNConv
 from torch_geometric.utils import scatter, to_dense_adj, to_dense_batch, to_undirected
 
-from gcsa_lite.model.graph import TextGraph
+from gcsa_lite.model.features import TextGraph
 from gcsa_lite.model.layers import DROPOUT, START_LOGIT, InputLayer, LinearOutput, OutputLayer
 
 _FSS_WIDTH, _FSS_BLOCKS, _FSS_SUBLAYERS = 200, 3, (2, 4)

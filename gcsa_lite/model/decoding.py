@@ -3,8 +3,8 @@
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 
+from gcsa_lite.text.parsing import Parse
 from gcsa_lite.text.spans import Detection, Guess, Match, Span, characters, covered_by, merge_words, outside
-from gcsa_lite.text.trees import Parse
 from gcsa_lite.text.words import Lexicon, word_count
 
 

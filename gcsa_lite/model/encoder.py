@@ -1,26 +1,52 @@
 """The encoding layer: a frozen BERT that gives a vector for each token, and so for each word. Or fixed vectors."""
 
+import hashlib
+import os
 import re
+import zlib
 from collections.abc import Collection, Iterable, Iterator, Sequence
+from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
+from typing import Any
 
+import huggingface_hub
 import torch
+import transformers
+from safetensors import SafetensorError
+from safetensors.torch import load, save
 from torch import Tensor
 from torch.nn.utils.rnn import pad_sequence
 from torch_geometric.utils import scatter
+from transformers import AutoConfig, AutoModel, AutoTokenizer
 
-from gcsa_lite.errors import GcsaError, first_line
-from gcsa_lite.model import pretrained
-from gcsa_lite.model.pretrained import Window, cached_vectors, choose_device
+from gcsa_lite.charsets import Lines
+from gcsa_lite.errors import GcsaError, explained, first_line, warn_once
 from gcsa_lite.progress import batches_of, progress
-from gcsa_lite.resources import DEFAULT_ENCODER, cache_dir
+from gcsa_lite.resources import (
+    DEFAULT_ENCODER,
+    ENCODER,
+    cache_dir,
+    connection_fault,
+    data_dir,
+    hugging_face,
+    is_fetched,
+    sha256,
+    write_whole,
+)
 from gcsa_lite.text.spans import Span
 from gcsa_lite.text.words import fold, lines
 
 _BATCH_TOKENS = {"cpu": 1024, "cuda": 16384, "mps": 4096}
 _BATCH_ENTRIES = 1024
 _STREAM_CHARACTERS = 1 << 15
+# The token ids of a window. With the encoder, they are all that vectors depend on.
+Window = tuple[int, ...]
+
+# PyTorch's CPU library keeps a kernel for each tensor shape that it meets, and nearly every batch has a new one.
+# At the default of 1,024 kernels, that costs gigabytes over a training run. Both are read at first use.
+os.environ.setdefault("ONEDNN_PRIMITIVE_CACHE_CAPACITY", "32")
+os.environ.setdefault("LRU_CACHE_CAPACITY", "32")
 
 
 @dataclass(frozen=True)
@@ -62,9 +88,9 @@ class Encoder:
     def __init__(self, name: str = DEFAULT_ENCODER, layers: int = 8, device: str = "auto") -> None:
         self.name = str(Path(name).resolve()) if Path(name).is_dir() else name
         self.device = choose_device(device)
-        self.layers = min(layers, pretrained.count_layers(name))
-        self.tokenizer = pretrained.load_tokenizer(name)
-        self.bert = pretrained.load_layers(name, self.layers).requires_grad_(False).to(self.device)
+        self.layers = min(layers, count_layers(name))
+        self.tokenizer = _load(AutoTokenizer, name)
+        self.bert = load_layers(name, self.layers).requires_grad_(False).to(self.device)
         self.size: int = self.bert.config.hidden_size
         try:
             tokens = [len(self.tokenizer) - 1] * (self.window - 2)
@@ -72,7 +98,7 @@ class Encoder:
         except Exception as error:  # each design fails in its own way
             needs = f"read {self.window} tokens between [CLS] and [SEP]"
             raise GcsaError(f"the encoder {name} cannot {needs}: {first_line(error)}") from error
-        self.fingerprint, self.cache_key = pretrained.fingerprints(self.bert)
+        self.fingerprint, self.cache_key = _fingerprints(self.bert)
 
     def encode(self, texts: Sequence[str], cache: bool = True) -> list[Encoding]:
         # A line is read alone, so that a post which many replies quote is encoded once. An empty text keeps a window.
@@ -117,9 +143,22 @@ class Encoder:
             start, done = last - self.margin, last
 
     def _vectors(self, windows: set[Window], cache: bool) -> dict[Window, Tensor]:
+        """With `cache`, a window is encoded once, and is read from disk after that."""
         if not cache:
             return dict(self._computed(windows))
-        return cached_vectors(cache_dir() / "vectors" / self.cache_key[:16], windows, self._computed)
+        folder, vectors = cache_dir() / "vectors" / self.cache_key[:16], {}
+        paths = {ids: folder / f"{sha256(str(list(ids)))[:32]}.vectors" for ids in windows}
+        for ids, path in paths.items():
+            with suppress(OSError):
+                if (stored := path.read_bytes())[-4:] == _checksum(ids, stored[:-4]):
+                    vectors[ids] = load(stored[:-4])["vectors"]
+        for ids, computed in self._computed(windows - vectors.keys()):
+            vectors[ids], data = computed, save({"vectors": computed})
+            try:
+                write_whole(paths[ids], data + _checksum(ids, data))
+            except OSError as error:
+                warn_once(f"Going on without the cache in {cache_dir()} ({error.strerror}); set GCSA_CACHE_DIR.")
+        return vectors
 
     def _computed(self, windows: Iterable[Window]) -> Iterator[tuple[Window, Tensor]]:
         batches: list[list[Window]] = []
@@ -152,41 +191,86 @@ class StaticEncoder(Encoder):
 
 
 def read_glove(path: str | Path, words: Collection[str] | None = None) -> dict[str, Tensor]:
-    """In GloVe's format, a line is a word and its numbers. Real files are huge, so name the `words` that you need.
-
-    A first line of two counts, as word2vec and fastText write, is skipped.
-    """
-    vectors: dict[str, Tensor] = {}
-    wanted, size = None if words is None else set(words), 0
-    try:
-        with Path(path).open(encoding="utf-8-sig") as file:
-            for number, line in enumerate(file, start=1):
-                # Other white space, such as U+3000, can be a word.
-                cells = [cell for cell in line.rstrip("\n").replace("\t", " ").split(" ") if cell]
-                if not cells or (not size and len(cells) == 2 and "".join(cells).isdecimal()):
-                    continue
-                size = size or len(_numbers(cells[1:], number)) or 1
-                # Counting from the right, since a few published words hold a space.
-                word = " ".join(cells[:-size])
-                if not word:
-                    raise ValueError(f"line {number} is too short for a word and {size} numbers")
-                if len(cells) > size + 1 and re.fullmatch(r"-?\d+(\.\d+)?", cells[-size - 1]):
-                    raise ValueError(f"line {number} has more than {size} numbers")
-                if wanted is None or word in wanted:
-                    vectors.setdefault(word, _numbers(cells[-size:], number))
-    except OSError as error:
-        raise GcsaError(f"cannot read {path}: {error.strerror}") from error
-    except UnicodeError as error:
-        raise GcsaError(f"{path} is not UTF-8 text; unpack it if it is compressed, or save it as UTF-8") from error
-    except ValueError as error:
-        raise GcsaError(f"{path} is not in GloVe's format: {error}") from error
+    """In GloVe's format, a line is a word and its numbers. Real files are huge, so name the `words` that you need."""
+    vectors, wanted, size = dict[str, Tensor](), None if words is None else set(words), 0
+    for number, line in Lines(Path(path)).numbered():
+        cells = re.findall("[^ \t]+", line)  # other white space, such as U+3000, can be a word
+        if not size and len(cells) == 2 and "".join(cells).isdecimal():
+            continue  # word2vec and fastText begin with two counts
+        size = size or max(len(cells) - 1, 1)
+        # Counting from the right, since a few published words hold a space.
+        word, numbers = " ".join(cells[:-size]), cells[-size:]
+        with explained(f"{path} is not in GloVe's format, on line {number}", ValueError):
+            if not word or re.search(r" -?\d+(\.\d+)?$", word):
+                raise ValueError(f"expected a word and {size} numbers")
+            if wanted is None or word in wanted:
+                vectors.setdefault(word, torch.tensor(list(map(float, numbers))))
     if not size:
         raise GcsaError(f"{path} holds no vectors")
     return vectors
 
 
-def _numbers(cells: list[str], line: int) -> Tensor:
+def choose_device(name: str = "auto") -> torch.device:
+    """CUDA if there is one, else the CPU. Apple's `mps` is used only on request."""
+    available = {"cpu": True, "cuda": torch.cuda.is_available(), "mps": torch.backends.mps.is_available()}
+    if name == "auto":
+        name = "cuda" if available["cuda"] else "cpu"
+    if name not in available:
+        raise GcsaError(f"there is no device called {name!r}; choose auto, cpu, cuda or mps")
+    if not available[name]:
+        raise GcsaError(f"PyTorch finds no {name} device on this machine; use --device cpu")
+    return torch.device(name)
+
+
+def _load(kind: Any, name: str, **options: Any) -> Any:
+    """By name or from a folder. A copy from `gcsa fetch` comes first."""
+    if not Path(name).is_dir() and not re.fullmatch(r"\w[\w.-]*(/[\w.-]+)?", name):
+        advice = 'if it has moved, give its new path as --encoder, or as "encoder" in the model\'s config.json'
+        raise GcsaError(f"cannot load the encoder {name}: there is no such folder; {advice}")
+    # Leaving out the top layers is deliberate, so the report of unused weights is noise. Downloads keep their bars.
+    transformers.logging.set_verbosity_error()
+    transformers.logging.disable_progress_bar()
+    huggingface_hub.utils.enable_progress_bars()
+    huggingface_hub.logging.set_verbosity_error()
+    fetched = name == DEFAULT_ENCODER and is_fetched(ENCODER)
+    is_local = fetched or Path(name).is_dir() or huggingface_hub.is_offline_mode()
+    if unreachable := "" if is_local else connection_fault(hugging_face()):
+        options["local_files_only"] = True
     try:
-        return torch.tensor([float(cell) for cell in cells])
-    except ValueError as error:
-        raise ValueError(f"on line {line}, {error}") from error
+        return kind.from_pretrained(data_dir() / ENCODER if fetched else name, **options)
+    except (OSError, ValueError, ArithmeticError, SafetensorError) as error:
+        advice = " (gcsa doctor gives the fix)" if name == DEFAULT_ENCODER else ""
+        raise GcsaError(f"cannot load the encoder {name}: {unreachable or first_line(error)}{advice}") from error
+
+
+def count_layers(name: str) -> int:
+    return _load(AutoConfig, name).num_hidden_layers
+
+
+def load_layers(name: str, layers: int) -> Any:
+    """The embeddings and the lowest `layers` layers."""
+    config = _load(AutoConfig, name)
+    options = {"num_hidden_layers": layers}
+    if layer_types := getattr(config, "layer_types", None):  # as ModernBERT has
+        options["layer_types"] = layer_types[:layers]
+    return _load(AutoModel, name, dtype=torch.float32, **options)
+
+
+def _fingerprints(model: Any) -> tuple[str, str]:
+    """Two hashes. A model folder keeps the first, of the weights alone, which outlasts a renamed parameter.
+
+    Caches use the second, which changes with anything that could change a vector, such as the number of heads.
+    """
+    digests = {
+        name: hashlib.sha256(weight.detach().cpu().contiguous().numpy().data).digest()
+        for name, weight in model.named_parameters()
+        # Some checkpoints have no pooler, which is then random. We never use it.
+        if not name.startswith("pooler.")
+    }
+    settings = {key: value for key, value in model.config.to_dict().items() if key != "_name_or_path"}
+    everything = repr((digests, sorted(settings.items()))).encode()
+    return hashlib.sha256(b"".join(sorted(digests.values()))).hexdigest(), hashlib.sha256(everything).hexdigest()
+
+
+def _checksum(key: Window, data: bytes) -> bytes:
+    return zlib.crc32(data, zlib.crc32(str(list(key)).encode())).to_bytes(4)

@@ -14,14 +14,11 @@ from gcsa_lite.charsets import read_text
 from gcsa_lite.errors import GcsaError, explained, log
 from gcsa_lite.files.word_lists import format_lexicon, read_lexicon
 from gcsa_lite.outputs import make_room, remember
-from gcsa_lite.resources import BUNDLED_DATA, check_writable, scratch_folder, sha256
+from gcsa_lite.resources import check_writable, scratch_folder, sha256
 from gcsa_lite.text.words import Lexicon
 
 FORMAT_VERSION: Final = 3
-# A topic model's methods. Format 2 has the second, which reads BERT's vectors too.
-N_GRAMS, TWO_VIEWS = TOPIC_METHODS = "n-grams", "two-views"
-# Earlier releases took their stop words from the package and not from the folder. This copy must never change.
-_EARLIER_STOP_WORDS = (BUNDLED_DATA / "released_stop_words.txt").read_text(encoding="utf-8").split()
+N_GRAMS = "n-grams"  # the topic model's method
 
 Share = Annotated[float, Field(ge=0, le=1)]
 _INCOMING = ".incoming"
@@ -35,20 +32,19 @@ class Config(BaseModel, strict=True):
     weights_sha256: str | None = None
     data: str
     method: str
-    threshold: Share | None
-    ngrams: list[str] = []
     longest_passage: Annotated[int, Field(ge=2)]
     stop_words: list[str]
     trained_entries: list[str]
 
 
-class EncoderConfig(Config):
-    """Of a model that reads BERT's vectors. Two views have none of the first four keys."""
+class TopicConfig(Config):
+    threshold: Share
+    ngrams: list[str]
 
-    options: dict[str, Any] = {}
-    output: str | None = None
-    votes: list[Share] = [1.0]
-    second_word: Annotated[Share, Field(gt=0)] = 1.0
+
+class EncoderConfig(Config):
+    """Of a model that reads BERT's vectors."""
+
     encoder: str
     encoder_fingerprint: str
     frozen_layers: NonNegativeInt
@@ -60,66 +56,23 @@ class EncoderConfig(Config):
     hints: list[str]
     match_counts: dict[str, Annotated[list[NonNegativeInt], Field(min_length=2, max_length=2)]]
 
-    def weight_name(self, stored: str) -> str:
-        """Format 1 numbered its networks only in an ensemble, and did not wrap one that was fine-tuned."""
-        name = stored.removeprefix("members.") if len(self.votes) > 1 else f"0.{stored}"
-        is_wrapped = self.tuned_layers and name.startswith("0.") and not name.startswith("0.upper.")
-        return name.replace("0.", "0.network.", 1) if is_wrapped else name
+
+class NetworkConfig(EncoderConfig):
+    threshold: Share | None
+    options: dict[str, Any]
+    output: str
+    votes: list[Share]
+    second_word: Annotated[Share, Field(gt=0)]
 
 
-class _Format1(BaseModel, strict=True):
-    method: str
-    members: PositiveInt
-    tuned_layers: NonNegativeInt
-    without: list[str]
-    track_record: dict[str, Any]
-
-    def later_keys(self) -> dict[str, Any]:
-        """Format 1 left these to the code, so they too must never follow today's defaults."""
-        others, softmax = self.members - 1, self.method == "gcsa-paper"
-        return {
-            "output": "softmax" if softmax else "sigmoid",
-            "options": {"without": self.without} if self.without else {},
-            "votes": [0.35] + [0.65 / others] * others if self.tuned_layers and others else [1.0] * self.members,
-            "second_word": 0.7 if others and not softmax else 1.0,
-            "match_counts": self.track_record,
-            "window": 256,
-            "margin": 32,
-            "longest_passage": 1000,
-            "stop_words": _EARLIER_STOP_WORDS,
-        }
-
-
-def read_config(path: Path) -> Any:
-    """A `Config` or an `EncoderConfig`. The file itself is not changed."""
-    try:
-        keys = json.loads(read_text(path))
-        if not isinstance(keys, dict) or "format_version" not in keys:
-            raise GcsaError(f"{path.parent} is not a model folder from gcsa train")
-        if isinstance(version := keys["format_version"], int) and version > FORMAT_VERSION:
-            raise GcsaError(f"{path} has format version {version}; upgrade gcsa-lite to read it")
-        kind: Any = Config if keys.get("method") == N_GRAMS else EncoderConfig
-        config = kind.model_validate(keys | _Format1.model_validate(keys).later_keys() if version == 1 else keys)
-    except json.JSONDecodeError as error:
-        raise GcsaError(f"{path} is not valid JSON: {error}") from error
-    except ValidationError as error:
-        fault = error.errors()[0]
-        given = "" if fault["type"] == "missing" else f", not {reprlib.repr(fault['input'])}"
-        raise GcsaError(f"{path}, {fault['loc'][0]}: {fault['msg'].lower()}{given}") from error
-    is_topic = config.method in TOPIC_METHODS
-    needed = {"ngrams"} if is_topic else {"options", "output", "votes", "second_word"}
-    if config.method == TWO_VIEWS:
-        config.stop_words = config.stop_words or _EARLIER_STOP_WORDS
-    is_too_narrow = kind is EncoderConfig and config.window <= 2 * config.margin + 2
-    for is_wrong, rule in (
-        (needed - config.model_fields_set, f"{config.method} needs the keys {', '.join(sorted(needed))}"),
-        (is_topic and config.threshold is None, "a topic model's threshold must be from 0 to 1"),
-        (not is_topic and not any(config.votes), "at least one vote must be above 0"),
-        (is_too_narrow, "window must be more than twice the margin, plus 2"),
-    ):
-        if is_wrong:
-            raise GcsaError(f"{path}: {rule}")
-    return config
+def read_keys(folder: Path) -> dict[str, Any]:
+    with explained(f"{folder / CONFIG} is not valid JSON", json.JSONDecodeError):
+        keys = json.loads(read_text(_current(folder, CONFIG)))
+    if not isinstance(keys, dict) or "format_version" not in keys:
+        raise GcsaError(f"{folder} is not a model folder from gcsa train")
+    if isinstance(version := keys["format_version"], int) and version > FORMAT_VERSION:
+        raise GcsaError(f"{folder / CONFIG} has format version {version}; upgrade gcsa-lite to read it")
+    return keys
 
 
 def check_destination(folder: Path) -> None:
@@ -134,8 +87,8 @@ def check_destination(folder: Path) -> None:
 def has_learnt(folder: Path) -> bool:
     """Whether it holds a model that does more than look up its lexicon. One that cannot be read may well do."""
     try:
-        config = read_config(_current(folder, CONFIG))
-        return bool(config.trained_entries) and (config.method, config.threshold) != (N_GRAMS, 1)
+        keys = read_keys(folder)
+        return bool(keys.get("trained_entries")) and (keys.get("method"), keys.get("threshold")) != (N_GRAMS, 1)
     except GcsaError:
         return _current(folder, WEIGHTS).exists()
 
@@ -184,25 +137,33 @@ def _current(folder: Path, name: str) -> Path:
 
 
 class SavedModel:
-    """A folder's config and weights, read and checked."""
+    """A folder's config and weights, read and checked. The files themselves are not changed."""
 
     def __init__(self, folder: Path) -> None:
-        self.folder, self.config = folder, read_config(_current(folder, CONFIG))
+        self.folder = folder
+        try:
+            self.config = config = self.validated(read_keys(folder))
+        except ValidationError as error:
+            fault = error.errors()[0]
+            given = "" if fault["type"] == "missing" else f", not {reprlib.repr(fault['input'])}"
+            raise GcsaError(f"{folder / CONFIG}, {fault['loc'][0]}: {fault['msg'].lower()}{given}") from error
+        if isinstance(config, EncoderConfig) and config.window <= 2 * config.margin + 2:
+            raise GcsaError(f"{folder / CONFIG}: window must be more than twice the margin, plus 2")
+        if isinstance(config, NetworkConfig) and not any(config.votes):
+            raise GcsaError(f"{folder / CONFIG}: at least one vote must be above 0")
         with explained(f"{folder / WEIGHTS} is missing or damaged", OSError, SafetensorError):
             self.weights = load(content := _current(folder, WEIGHTS).read_bytes())
-        if self.config.format_version == 1:
-            self.weights = {self.config.weight_name(name): weight for name, weight in self.weights.items()}
-        if self.config.weights_sha256 not in (None, weights_hash := sha256(content)):
+        if config.weights_sha256 not in (None, weights_hash := sha256(content)):
             raise GcsaError(f"{folder / WEIGHTS} is damaged, or is another model's: its hash is not that in {CONFIG}")
-        self.hash = sha256(self.config.model_dump_json() + weights_hash)  # of all but the lexicon
+        self.hash = sha256(config.model_dump_json() + weights_hash)  # of all but the lexicon
+
+    def validated(self, keys: dict[str, Any]) -> Any:
+        return (TopicConfig if keys.get("method") == N_GRAMS else NetworkConfig).model_validate(keys)
 
     def lexicon(self) -> Lexicon:
         return read_lexicon(_current(self.folder, LEXICON))
 
-    def check_weights(self, shapes: dict[str, tuple[int, ...]], nonzero: dict[str, Any]) -> None:
-        """Older folders have no hash. Training never brings many of the `nonzero` to zero, but a broken copy does."""
-        if shapes != {name: weight.shape for name, weight in self.weights.items()}:
+    def check_weights(self, untrained: dict[str, Any]) -> None:
+        """They must have the names and the shapes of the model's `untrained` weights."""
+        if {name: w.shape for name, w in untrained.items()} != {name: w.shape for name, w in self.weights.items()}:
             raise GcsaError(f"{self.folder / WEIGHTS} does not fit the model that {CONFIG} describes")
-        for name, places in nonzero.items() if self.config.weights_sha256 is None else ():
-            if (zeros := self.weights[name][places] == 0).sum() > zeros.size / 4:
-                raise GcsaError(f"{self.folder / WEIGHTS} is damaged: much of {name} is zeros; copy the folder again")

@@ -5,8 +5,7 @@ from torch import Tensor, nn
 from torch_geometric.nn import MessagePassing
 from torch_geometric.utils import softmax
 
-from gcsa_lite.model.features import HIT_FEATURES
-from gcsa_lite.model.graph import TextGraph, group_maximum
+from gcsa_lite.model.features import HIT_FEATURES, TextGraph, group_maximum
 
 _SCORES_AT_ONCE = 1 << 24
 DROPOUT = 0.2

@@ -1,6 +1,6 @@
-"""Step 2, the network: our reconstruction of the paper's, our own, and the table of built-in methods.
+"""Steps 2 and 3: a network gives each word a logit, and an output rule turns the logits into scores, or into a loss.
 
-A network is a plain `nn.Module`, made as `Network(size, relations)`. `network(batch, entries)` gives one logit a word.
+A network is a plain `nn.Module`, made as `Network(size, relations)` and called as `network(batch, entries)`.
 """
 
 import inspect
@@ -11,21 +11,64 @@ from typing import Any
 
 import torch
 from torch import Tensor, nn
+from torch_geometric.utils import scatter, softmax
 
 from gcsa_lite.errors import GcsaError
-from gcsa_lite.model import pretrained
 from gcsa_lite.model.baselines import FssGCN, LinearClassifier, TpcGCN
-from gcsa_lite.model.encoder import pool
-from gcsa_lite.model.features import Features
-from gcsa_lite.model.graph import TextGraph
+from gcsa_lite.model.encoder import load_layers, pool
+from gcsa_lite.model.features import Features, TextGraph
 from gcsa_lite.model.layers import DROPOUT, START_LOGIT, InputLayer, LexiconAttention, OutputLayer, RelationGCN
-from gcsa_lite.model.output_rules import OUTPUT_RULES, SIGMOID, SOFTMAX, OutputRule
 
 # A CPU loses time on padding, and a GPU on many small calls.
 _WINDOWS_AT_ONCE = {"cpu": 8, "cuda": 512, "mps": 64}
 GRAPH_SIZE = 128
 WIDTH, KEY_SIZE = 256, 48
 PARTS = ("GCN", "relation weights", "attention", "lookup hits", "line context")
+
+
+def soft_maximum(logits: Tensor, batch: TextGraph) -> Tensor:
+    """[words] → [texts]: Σ softmax(logit)_i logit_i. It is near the maximum, but every word gets a gradient."""
+    weights = softmax(logits, batch.batch, num_nodes=batch.num_graphs)
+    return scatter(weights * logits, batch.batch, dim_size=batch.num_graphs)
+
+
+class Sigmoid:
+    """Each word has a probability of its own, so a sentence may have no flagged word, or several."""
+
+    name, has_threshold, learns_from_clean_texts, second_word = "sigmoid", True, True, 0.7
+
+    def probabilities(self, logits: Tensor, batch: TextGraph) -> Tensor:
+        return logits.sigmoid()
+
+    def loss(self, logits: Tensor, batch: TextGraph) -> Tensor:
+        """Where only a whole text is known to be sensitive, the soft maximum of its words' logits should be high."""
+        by_word = nn.functional.binary_cross_entropy_with_logits(logits, batch.y.float(), reduction="none")
+        if "somewhere" not in batch:
+            return by_word.sum()
+        by_text = -nn.functional.logsigmoid(soft_maximum(logits, batch))
+        return (by_word * ~batch.somewhere[batch.batch]).sum() + (by_text * batch.somewhere).sum()
+
+
+class Softmax:
+    """The paper's rule: the candidate words of a sentence share one unit of probability, and the best is flagged."""
+
+    # Raising the second word would tie it with the first, and spoil the argmax.
+    name, has_threshold, learns_from_clean_texts, second_word = "softmax", False, False, 1.0
+
+    def probabilities(self, logits: Tensor, batch: TextGraph) -> Tensor:
+        p = torch.zeros_like(logits)
+        p[batch.candidate] = softmax(logits[batch.candidate], batch.sentence[batch.candidate], num_nodes=len(logits))
+        return p
+
+    def loss(self, logits: Tensor, batch: TextGraph) -> Tensor:
+        """−Σ log p_i over the labelled words. A clean sentence adds nothing."""
+        return -self.probabilities(logits, batch)[batch.y & batch.candidate].clamp_min(1e-30).log().sum()
+
+
+# Either fits any network. `second_word` is what a detector uses as `Model.second_word`.
+OutputRule = Sigmoid | Softmax
+SIGMOID, SOFTMAX = Sigmoid(), Softmax()
+OUTPUT_RULES: dict[str, OutputRule] = {rule.name: rule for rule in (SIGMOID, SOFTMAX)}
 
 
 class PaperGCSA(nn.Module):
@@ -92,15 +135,18 @@ class Method:
     rule: OutputRule = SIGMOID
     options: Mapping[str, Any] = field(default_factory=dict)
 
-    def new_network(self, features: Features, member: int = 0) -> nn.Module:
-        """With random weights. In an ensemble, only the first member fine-tunes the encoder."""
+    def new_network(self, features: Features) -> nn.Module:
+        """With random weights."""
         encoder, config = features.encoder, features.config
-        tuned_layers = config.tuned_layers if member == 0 else 0
-        upper = UpperLayers(encoder.name, encoder.layers, tuned_layers) if tuned_layers else None
+        upper = UpperLayers(encoder.name, encoder.layers, config.tuned_layers) if config.tuned_layers else None
         network = self.network(encoder.size, len(config.relations), **self.options)
         if not isinstance(network, nn.Module):
             raise GcsaError(f"a network must be an nn.Module, not a {type(network).__name__}")
         return (network if upper is None else FineTuned(upper, network)).to(encoder.device)
+
+    @property
+    def is_built_in(self) -> bool:
+        return any(self.network is method.network for method in METHODS.values())
 
 
 METHODS = {
@@ -154,9 +200,9 @@ class UpperLayers(nn.Module):
 
     def __init__(self, encoder: str, frozen_layers: int, tuned_layers: int) -> None:
         super().__init__()
-        bert = pretrained.load_layers(encoder, frozen_layers + tuned_layers)
+        bert = load_layers(encoder, frozen_layers + tuned_layers)
         if bert.config.model_type not in ("bert", "roberta", "xlm-roberta", "electra", "ernie"):
-            raise GcsaError(f"fine-tuning needs BERT's kind of layers, which the encoder {encoder} lacks; use --frozen")
+            raise GcsaError(f"fine-tuning needs BERT's kind of layers, which the encoder {encoder} lacks")
         if frozen_layers == 0 and hasattr(bert, "embeddings_project"):
             raise GcsaError(f"the encoder {encoder} has narrow embeddings, so its lowest layer must stay frozen")
         self.embeddings = bert.embeddings if frozen_layers == 0 else nn.Identity()

@@ -1,21 +1,26 @@
-"""A whole model: text ─features→ graph ─networks→ logits ─output rule→ scores ─decode→ spans."""
+"""A whole model, from a text to its spans, and its way into a model folder and out of it."""
 
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import asdict, dataclass, fields
 from functools import partial
+from pathlib import Path
 
 import torch
+from safetensors.torch import save
 from torch import Tensor, nn
 
+from gcsa_lite.errors import GcsaError, explained, log
 from gcsa_lite.model.decoding import ScoredSpan, decode, detection
-from gcsa_lite.model.features import Features
-from gcsa_lite.model.graph import TextGraph, collate
+from gcsa_lite.model.encoder import Encoder
+from gcsa_lite.model.features import FeatureConfig, Features, TextGraph, collate
+from gcsa_lite.model.folder import CONFIG, SavedModel, write_folder
 from gcsa_lite.model.layers import line_maximum
-from gcsa_lite.model.networks import Method, checked_logits
+from gcsa_lite.model.networks import METHODS, Method, checked_logits, variant
 from gcsa_lite.model.passages import Passage
 from gcsa_lite.progress import batches_of, progress
+from gcsa_lite.text.parsing import Parse, load_parser
 from gcsa_lite.text.spans import Detection, Found, Judgement, Span, outside
-from gcsa_lite.text.trees import Parse
+from gcsa_lite.text.words import Lexicon
 
 # Token vectors take 3 kB each, so only about this many are held at a time.
 _BATCH_CHARACTERS = 8192
@@ -24,7 +29,7 @@ _BATCH_GRAPHS = 16
 
 @dataclass(repr=False)
 class Model:
-    """Several `networks` make an ensemble, in which each has its share of the `votes`. `data` names what it learnt.
+    """text ─features→ graph ─network→ logits ─output rule→ scores ─decode→ spans. `data` names what it learnt.
 
     Once a line has a flagged word, its other words need only `second_word` times the threshold. That finds more
     words in hostile lines, and cannot raise an alarm in a line that had none.
@@ -32,9 +37,8 @@ class Model:
 
     features: Features
     method: Method
-    networks: nn.ModuleList
+    networks: nn.ModuleList  # just one, except in an ensemble of an earlier format
     threshold: float | None = None
-    votes: Sequence[float] = (1.0,)
     second_word: float = 1.0
     data: str = ""
     # With these, a `Detector` can search by a model that was never saved.
@@ -75,7 +79,9 @@ class Model:
         for start in progress(range(0, len(by_size), _BATCH_GRAPHS), "scoring"):
             numbers = by_size[start : start + _BATCH_GRAPHS]
             batch = collate([graphs[number] for number in numbers]).to(self.features.encoder.device)
-            for number, part in zip(numbers, self._vote(batch).cpu().split(batch.ptr.diff().tolist()), strict=True):
+            p = self.probabilities(batch)
+            raised = torch.minimum(p / self.second_word, line_maximum(p, batch)[batch.line]).clamp_max(1)
+            for number, part in zip(numbers, raised.cpu().split(batch.ptr.diff().tolist()), strict=True):
                 scores[number] = part.tolist()
         return scores
 
@@ -83,8 +89,64 @@ class Model:
         # An entry added after training is the user's policy, which the networks may not veto.
         return decode(parse, scores, self.threshold, allowed, self.features.added_matches(parse))
 
-    def _vote(self, batch: TextGraph) -> Tensor:
-        logits = [checked_logits(network, batch, self.features.entry_vectors) for network in self.networks]
-        ballots = torch.stack([self.method.rule.probabilities(ballot, batch) for ballot in logits])
-        p = ballots.new_tensor(self.votes) @ ballots / sum(self.votes)
-        return torch.minimum(p / self.second_word, line_maximum(p, batch)[batch.line]).clamp_max(1)
+    def probabilities(self, batch: TextGraph, member: int = 0) -> Tensor:
+        logits = checked_logits(self.networks[member], batch, self.features.entry_vectors)
+        return self.method.rule.probabilities(logits, batch)
+
+
+def save_model(model: Model, folder: str | Path) -> None:
+    features, encoder = model.features, model.features.encoder
+    if not model.method.is_built_in:
+        raise GcsaError("a model folder holds no code, so only a built-in method can be saved in one")
+    same_network = [name for name, method in METHODS.items() if method.network is model.method.network]
+    keys = {
+        "data": model.data,
+        "method": next((name for name in same_network if METHODS[name] == model.method), same_network[0]),
+        "options": dict(model.method.options),
+        "output": model.method.rule.name,
+        "threshold": model.threshold,
+        "votes": [1.0],
+        "second_word": model.second_word,
+        "encoder": encoder.name,
+        "encoder_fingerprint": encoder.fingerprint,
+        "frozen_layers": encoder.layers,
+        "window": encoder.window,
+        "margin": encoder.margin,
+        "parser": features.parser.name,
+        **asdict(features.config),
+    }
+    write_folder(Path(folder), keys, features.lexicon, save(model.networks.state_dict()))
+
+
+def open_model(saved: SavedModel, lexicon: Lexicon, parser: str = "auto", device: str = "auto") -> Model:
+    """Any `parser` but `auto` replaces the saved one."""
+    config, features = saved.config, open_features(saved, lexicon, parser, device)
+    with explained(f"{saved.folder / CONFIG}: its method and options make no network", GcsaError, TypeError):
+        # Only the saved options count, since a method's defaults may have changed.
+        method = variant(variant(config.method).network, config.output, **config.options)
+        networks = nn.ModuleList([method.new_network(features)])
+    # Only the first member of an ensemble fine-tunes the encoder.
+    networks.extend(
+        method.network(features.encoder.size, len(config.relations), **config.options) for _ in config.votes[1:]
+    )
+    saved.check_weights({name: weight.cpu().numpy() for name, weight in networks.state_dict().items()})
+    networks.load_state_dict({name: torch.tensor(weight) for name, weight in saved.weights.items()})
+    return Model(
+        features, method, networks.to(features.encoder.device), config.threshold, config.second_word, config.data
+    )
+
+
+def open_features(saved: SavedModel, lexicon: Lexicon, parser: str, device: str) -> Features:
+    config, encoder = saved.config, Encoder(saved.config.encoder, saved.config.frozen_layers, device)
+    if encoder.fingerprint != config.encoder_fingerprint:
+        raise GcsaError(f"the weights of {encoder.name} are not those that {saved.folder} was trained on")
+    encoder.window, encoder.margin = config.window, config.margin
+    feature_config = FeatureConfig(**{field.name: getattr(config, field.name) for field in fields(FeatureConfig)})
+    chosen = load_parser(config.parser if parser == "auto" else parser)
+    # The bundled trees are spaCy's, and they give their own warning on other text.
+    if chosen.name != config.parser and {chosen.name, config.parser} != {"spacy", "bundled"}:
+        log.warning(
+            f"This model was trained with the parser {config.parser}, not {chosen.name}. Their trees and relation "
+            "labels differ, so its scores may too. Train it with this parser, or use its own."
+        )
+    return Features(feature_config, encoder, chosen, lexicon)

@@ -104,5 +104,4 @@ def _on_topic(topic: str, split: str) -> list[str]:
 
 def recorded_topic_results(split: str = "test") -> pd.DataFrame:
     """Those of `python -m benchmarks.topics`, which ship with the package."""
-    # Notebook 12 of format 2's release draws the second file's rows.
-    return pd.concat(map(pd.read_csv, (RESULTS, RESULTS.with_name("two_views.csv")))).query("split == @split")
+    return pd.read_csv(RESULTS).query("split == @split")

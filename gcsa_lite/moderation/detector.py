@@ -130,9 +130,7 @@ class PortableModel:
     """A pickle holds the folder's path and hash, and the lexicon. The weights would make every task heavy."""
 
     def __init__(self, folder: Path, lexicon: Lexicon | None, added: Lexicon, **options: Any) -> None:
-        from gcsa_lite.model.folder import SavedModel  # here, so that lookup never waits for pydantic
-
-        saved, folder = SavedModel(folder), folder.resolve()
+        saved, folder = _saved(folder), folder.resolve()
         self.lexicon, self.trained_on = with_entries(lexicon or saved.lexicon(), added), saved.config.data
         self._model: Any = _opened(saved, self.lexicon, **options)
         self._reopen = partial(_reopen, folder, saved.hash, tuple(self.lexicon.items()), **options)
@@ -152,20 +150,26 @@ class PortableModel:
         return [judgement.spans for judgement in self.judge(texts, allowed)]
 
 
+def _saved(folder: Path) -> Any:
+    """The imports wait until here, so that lookup never loads pydantic, nor a topic model torch."""
+    from gcsa_lite.model.folder import SavedModel, read_keys
+
+    if read_keys(folder)["format_version"] not in (1, 2):
+        return SavedModel(folder)
+    from gcsa_lite.model.earlier_formats import EarlierModel
+
+    return EarlierModel(folder)
+
+
 def _opened(saved: Any, lexicon: Lexicon, threshold: float | None, parser: str, device: str) -> Any:
-    """Each kind is imported only here, since the first needs no torch."""
-    from gcsa_lite.model.folder import N_GRAMS, TWO_VIEWS
-    from gcsa_lite.moderation.topic_model import TopicModel, checked_weights
+    from gcsa_lite.model.topic_model import TopicModel, checked_weights
 
-    method = saved.config.method
-    if method == N_GRAMS or (method == TWO_VIEWS and not saved.config.ngrams):  # the latter only looks up
-        model: Any = TopicModel(saved.config, checked_weights(saved), lexicon)
-    elif method == TWO_VIEWS:
-        from gcsa_lite.moderation.two_views import TwoViews
-
-        model = TwoViews(saved, lexicon, device)
+    if saved.config.format_version in (1, 2):
+        model = saved.open(lexicon, parser, device)
+    elif hasattr(saved.config, "ngrams"):
+        model = TopicModel(saved.config, checked_weights(saved), lexicon)
     else:
-        from gcsa_lite.model.saving import open_model
+        from gcsa_lite.model.pipeline import open_model
 
         model = open_model(saved, lexicon, parser, device)
     model.threshold = model.threshold if threshold is None else threshold
@@ -174,9 +178,7 @@ def _opened(saved: Any, lexicon: Lexicon, threshold: float | None, parser: str, 
 
 @lru_cache(maxsize=1)  # a worker is sent the detector again with each task
 def _reopen(folder: Path, hash_then: str, entries: tuple, **options: Any) -> Any:
-    from gcsa_lite.model.folder import SavedModel
-
     with explained(f"a pickled detector needs its model folder, unchanged, at {folder}", GcsaError):
-        if (saved := SavedModel(folder)).hash != hash_then:
+        if (saved := _saved(folder)).hash != hash_then:
             raise GcsaError("it has changed")
     return _opened(saved, dict(entries), **options)

@@ -1,10 +1,11 @@
 """`train`: from the user's files to a model folder."""
 
-import shutil
+import os
 from collections import Counter
 from collections.abc import Sequence
 from dataclasses import replace
 from pathlib import Path
+from typing import Any
 
 from gcsa_lite.errors import GcsaError, log
 from gcsa_lite.files.labels import read_labelled
@@ -13,7 +14,10 @@ from gcsa_lite.files.word_lists import as_lexicon
 from gcsa_lite.resources import DEFAULT_ENCODER
 from gcsa_lite.text.spans import Document, label_of
 from gcsa_lite.text.words import Entries
-from gcsa_lite.training.datasets import Dataset, check_exists, load_dataset
+from gcsa_lite.training.datasets import Dataset, check_exists, is_too_small, lexicon_from_labels, load_dataset
+from gcsa_lite.training.metrics import best_threshold, labelled_words, text_f1
+
+FEWEST_WITH_SPANS = 50
 
 
 def train(
@@ -49,34 +53,67 @@ def train(
         raise GcsaError(f"{name_of(data)}: no text has a labelled span or the label 1, so give --lexicon")
     dataset = replace(dataset, dev=[text for text in dev_texts if label_of(text) is not None] or dataset.dev)
 
-    # Bad input has been refused by now, without a wait for torch.
-    from gcsa_lite.model.folder import TOPIC_METHODS, check_destination, has_learnt
-    from gcsa_lite.model.networks import METHODS
-    from gcsa_lite.model.pipeline import Model
-    from gcsa_lite.model.pretrained import choose_device
-    from gcsa_lite.model.saving import save_model
-    from gcsa_lite.moderation.recipes import learn
-    from gcsa_lite.training.loop import processes
-    from gcsa_lite.training.settings import Settings
+    # Bad input has been refused by now. Only a network waits for torch.
+    from gcsa_lite.model.folder import N_GRAMS, check_destination
 
-    if method not in (names := ("auto", *TOPIC_METHODS, *METHODS)):
-        raise GcsaError(f"there is no method called {method!r}; choose from {', '.join(names)}")
-    network, group = method if method in METHODS else "gcsa", processes(choose_device(device))
-    settings = Settings(method=network, seed=seed, epochs=epochs, encoder=encoder, parser=parser, device=device)
+    has_spans = len({text.text for text in dataset.train if text.spans}) > 1
+    if is_network := method not in ("auto", N_GRAMS):
+        _check_network(method, has_spans)
     check_destination(out)
     if not is_named:
         _report_labels(dataset.train)
-    model = learn(dataset, method, settings, checkpoints := out / ".gcsa-checkpoints")
-    if group.is_main_process:
-        if isinstance(model, Model):
-            save_model(model, out)
-        elif model.threshold == 1 and has_learnt(out):
+    verdicts: dict[str, bool] = {}
+    if method == N_GRAMS or not is_labelled_by_word(dataset.train):
+        from gcsa_lite.moderation.topic_training import learn_topic
+
+        if not dataset.lexicon and any(len(word.strip()) > 1 for word in labelled_words(dataset.train)):
+            dataset = replace(dataset, lexicon=lexicon_from_labels(dataset.train))
+        topic, verdicts, shortfall = learn_topic(dataset.train, dataset.lexicon, dataset.name, seed)
+        if not (is_network and (verdicts or has_spans)):
+            dropped = f". No {method} network was trained" if is_network else ""
+            return _save_topic(topic, dataset, shortfall and shortfall + dropped, out)
+        dataset = replace(dataset, lexicon=topic.lexicon)
+        if not verdicts:
+            log.warning("Warning: %s learns from few spans, so it may do worse than lookup. Try --method auto.", method)
+    from gcsa_lite.moderation.recipes import save_network
+
+    options = {"seed": seed, "epochs": epochs, "encoder": encoder, "parser": parser, "device": device}
+    return save_network(dataset, verdicts, out, method=method if is_network else "gcsa", **options)
+
+
+def _check_network(method: str, has_spans: bool) -> None:
+    from gcsa_lite.model.networks import METHODS
+
+    if method not in METHODS:
+        raise GcsaError(f"there is no method called {method!r}; choose from auto, n-grams, {', '.join(METHODS)}")
+    if not has_spans and not METHODS[method].rule.has_threshold:
+        raise GcsaError(f"{method} flags a word in every sentence, so it can learn only from labelled spans")
+
+
+def is_labelled_by_word(texts: Sequence[Document]) -> bool:
+    """Whether spans are enough for a network, and are what most of the texts' labels are."""
+    with_spans = len({text.text for text in texts if text.spans})
+    sensitive = len({text.text for text in texts if label_of(text)})
+    unlabelled = sum(label_of(text) is None for text in texts)
+    return with_spans >= max(FEWEST_WITH_SPANS, sensitive / 2) and unlabelled < len(texts) / 2
+
+
+def _save_topic(model: Any, dataset: Dataset, shortfall: str, out: Path) -> Path:
+    from gcsa_lite.model.folder import has_learnt
+
+    if shortfall:
+        advice = "This model only looks up its lexicon. Add texts or entries, or labels through gcsa detect --to-label."
+        log.warning("Warning: nothing was learnt from %s: %s. %s", dataset.name, shortfall, advice)
+        if has_learnt(out):
             raise GcsaError(f"{out} holds a model that did learn a topic or words, so it is kept; give another --out")
-        else:
-            model.save(out)
+    elif dataset.dev and not is_too_small(dataset.dev):
+        labels = [bool(label_of(text)) for text in dataset.dev]
+        scores = [judgement.score for judgement in model.judge([text.text for text in dataset.dev])]
+        model.threshold = best_threshold(lambda level: text_f1(labels, [score >= level for score in scores]))
+        log.info("dev chooses the threshold %s", model.threshold)
+    if os.environ.get("RANK", "0") == "0":  # under accelerate launch, every process comes here
+        model.save(out)
         log.info("Saved the model in %s", out)
-    group.wait_for_everyone()
-    shutil.rmtree(checkpoints, ignore_errors=True)
     return out
 
 

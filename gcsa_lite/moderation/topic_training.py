@@ -1,25 +1,28 @@
-"""From a word list and texts, with or without labels on them, to a topic model and a report of how it went."""
+"""Training a topic model: each round learns from the last one's alarms, and the list or the labels set their number."""
 
 import random
+from collections import Counter
 from collections.abc import Sequence
 from functools import partial
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 import pandas as pd
 from scipy.sparse import vstack
+from scipy.stats import median_abs_deviation
 from sklearn.feature_extraction.text import TfidfVectorizer
+from sklearn.linear_model import LogisticRegression
 
 from gcsa_lite.errors import GcsaError, log
 from gcsa_lite.lookup.matcher import Matcher
-from gcsa_lite.model.folder import FORMAT_VERSION, N_GRAMS, Config
+from gcsa_lite.model.folder import FORMAT_VERSION, N_GRAMS, TopicConfig
 from gcsa_lite.model.passages import LONGEST, cut
-from gcsa_lite.moderation.self_training import Pile, Ranking, by_labels, by_list, labelled_f1
+from gcsa_lite.model.topic_model import LENGTH_POWER, TopicModel, as_one_line, ngrams
 from gcsa_lite.moderation.suggestions import new_entries
-from gcsa_lite.moderation.topic_model import LENGTH_POWER, TopicModel, as_one_line, ngrams
 from gcsa_lite.progress import batches_of
 from gcsa_lite.text.spans import Document, label_of
 from gcsa_lite.text.words import Lexicon, stop_words
+from gcsa_lite.training.metrics import text_f1
 
 # These bound the time and the memory. Labelled texts are taken first.
 MOST_TEXTS, MOST_CHARACTERS, _MOST_NGRAMS = 20_000, 2_000_000, 200_000
@@ -27,6 +30,56 @@ MOST_TEXTS, MOST_CHARACTERS, _MOST_NGRAMS = 20_000, 2_000_000, 200_000
 Lesson = tuple[TopicModel, dict[str, bool], str]
 # A clue is a text that holds an entry, or is labelled 1.
 FEWEST_CLUES, FEWEST_OTHERS, FEWEST_LABELS = 10, 100, 10
+FOLDS, LIST_ROUNDS, LABEL_ROUNDS = 5, 6, 4
+LABEL_WEIGHT = 10
+FIRST_C, LIST_C, LABEL_C = 0.012, 0.7, 0.25  # the lower, the less is learnt by heart
+DEVIATIONS = 3.5  # by which an alarm must stand above the ordinary text
+LOWEST_HIT_SHARE = 0.05  # below it, the alarms have drifted to another subject
+
+
+class Ranking(NamedTuple):
+    """A topic model's numbers. `logits` has those of the pile's texts, each from regressions that never saw it."""
+
+    weights: np.ndarray
+    bias: float
+    logits: np.ndarray
+    entry_floor: float = 0
+    entry_bonus: float = 0
+
+    def flags(self, hits: np.ndarray) -> np.ndarray:
+        return (self.logits + self.entry_bonus * hits >= 0) | (hits & (self.entry_floor >= 0.5))
+
+
+NO_RANKING = Ranking(np.zeros(1), 0, np.zeros(1))
+
+
+class Pile:
+    """The texts' n-grams as sparse rows, with their entries `visible` and `hidden`. A missing label is NaN."""
+
+    def __init__(self, visible: Any, hidden: Any, entries: Sequence[set[str]], labels: np.ndarray, seed: int) -> None:
+        # Seen whole, the entries would explain every hit, and nothing else would be learnt.
+        self.rows, self.hidden, self.entries, self.labels = (visible + hidden) / 2, hidden, entries, labels
+        self.hits, self.is_labelled = np.array(list(map(bool, entries))), ~np.isnan(labels)
+        self.clues, self.folds = self.with_labels(self.hits), np.empty(len(labels), dtype=int)
+        # Dealt in turn, so that each fold has its share of the clues.
+        order = np.lexsort((np.random.default_rng(seed).random(len(labels)), self.clues))
+        self.folds[order] = np.arange(len(labels)) % FOLDS
+
+    def with_labels(self, guesses: np.ndarray) -> np.ndarray:
+        return np.where(self.is_labelled, self.labels == 1, guesses)
+
+    def rank(self, targets: np.ndarray, freedom: float, last: Ranking = NO_RANKING, weights: Any = 1.0) -> Ranking:
+        """`freedom` is scikit-learn's C. Half of the `last` ranking is added, which keeps the rounds steady."""
+        weights = np.where(self.is_labelled, LABEL_WEIGHT, weights)
+        weights = weights / np.where(targets, weights[targets].sum(), weights[~targets].sum()) * len(targets) / 2
+        slopes, bias, logits = np.zeros(self.rows.shape[1]), 0.0, np.empty(len(targets))
+        for fold in range(FOLDS):
+            rest, model = self.folds != fold, LogisticRegression(C=freedom, solver="liblinear", intercept_scaling=30)
+            model.fit(self.rows[rest], targets[rest], sample_weight=weights[rest])
+            slopes, bias = slopes + model.coef_[0] / FOLDS, bias + model.intercept_[0] / FOLDS
+            logits[~rest] = model.decision_function(self.hidden[~rest])
+        new = _rescaled(Ranking(slopes, bias, logits), 1 / max(logits.std(), 1e-6))
+        return Ranking(new.weights + last.weights / 2, new.bias + last.bias / 2, new.logits + last.logits / 2)
 
 
 def learn_topic(documents: Sequence[Document], lexicon: Lexicon, name: str, seed: int = 0) -> Lesson:
@@ -61,7 +114,7 @@ def learn_topic(documents: Sequence[Document], lexicon: Lexicon, name: str, seed
     numbers = {"rarity": vectorizer.idf_, "spelling": ranking.weights, "bias": ranking.bias}
     numbers |= {"entry_floor": ranking.entry_floor, "entry_bonus": ranking.entry_bonus}
     weights = {key: np.array(number, np.float32) for key, number in numbers.items()}
-    model = TopicModel(Config(format_version=FORMAT_VERSION, data=name, method=N_GRAMS, **keys), weights, lexicon)
+    model = TopicModel(TopicConfig(format_version=FORMAT_VERSION, data=name, method=N_GRAMS, **keys), weights, lexicon)
     return model, dict(zip(texts, flags, strict=False)), shortfall
 
 
@@ -110,3 +163,69 @@ def _distinct_passages(documents: Sequence[Document], matcher: Matcher, seed: in
     if len(texts) < len(labels):
         log.info("learning from a random %d of the %d distinct texts, labelled ones first", len(texts), len(labels))
     return {text: labels[text] for text in texts} or {" ": None}
+
+
+def by_list(pile: Pile) -> Ranking | None:
+    """Every text that holds an entry stays flagged. None if the clues lead to no topic."""
+    # An entry that is found everywhere should not drown the others, so at first each of its n texts weighs 1 / √n.
+    counts = Counter(entry for found in pile.entries for entry in found)
+    weights = np.array([max((counts[entry] ** -0.5 for entry in found), default=1) for found in pile.entries])
+    ranking, targets, rounds = NO_RANKING, pile.clues, []
+    for number in range(LIST_ROUNDS):
+        ranking = pile.rank(targets, LIST_C, ranking) if number else pile.rank(targets, FIRST_C, weights=weights)
+        rounds.append(_cut_by_clues(ranking, pile.clues, ordinary=~targets))
+        targets = pile.with_labels(rounds[-1].flags(pile.hits))
+        if (~targets).sum() < 2 * FOLDS:
+            return None
+    alarms = rounds[-1].logits >= 0
+    if (alarms & pile.clues).sum() < max(FOLDS, LOWEST_HIT_SHARE * alarms.sum()):
+        return None
+    # A round that drifts gains alarms and no clues, and so is worth less.
+    worths = [_worth(pile.clues[each.logits >= 0].sum(), (each.logits >= 0).sum()) for each in rounds]
+    return [each for each, worth in zip(rounds, worths, strict=True) if worth >= 0.9 * max(worths)][-1]
+
+
+def _worth(clues: Any, alarms: Any) -> Any:
+    """It rises for as long as further alarms hold a third as many clues as those above them."""
+    return clues**3 / np.maximum(alarms, 1)
+
+
+def _cut_by_clues(ranking: Ranking, clues: np.ndarray, ordinary: np.ndarray) -> Ranking:
+    """Put the logit 0 where the alarms are worth most, but well above the `ordinary` texts."""
+    order = np.argsort(-ranking.logits)
+    last_alarm = order[_worth(np.cumsum(clues[order]), np.arange(1, len(order) + 1)).argmax()]
+    deviation = max(median_abs_deviation(ranking.logits[ordinary], scale="normal"), 1e-3)
+    cut = max(ranking.logits[last_alarm], np.median(ranking.logits[ordinary]) + DEVIATIONS * deviation)
+    return _rescaled(ranking, 1 / deviation, cut)._replace(entry_floor=0.5)
+
+
+def by_labels(pile: Pile, flags: np.ndarray) -> Ranking:
+    """The labels overrule `flags`. They may also teach that an entry is no proof."""
+    ranking = NO_RANKING
+    for _ in range(LABEL_ROUNDS):
+        targets = pile.with_labels(flags)
+        ranking = pile.rank(targets, LABEL_C, ranking)
+        # An alarm raises F1 if its chance of being right is over half of F1.
+        final = _cut_by_chance(ranking, pile.hits, targets, needed=max(labelled_f1(pile, flags) / 2, 0.2))
+        flags = final.flags(pile.hits)
+        if min(flags.sum(), (~flags).sum()) < 2 * FOLDS:
+            break
+    return final
+
+
+def _cut_by_chance(ranking: Ranking, hits: np.ndarray, targets: np.ndarray, needed: float) -> Ranking:
+    """Learn what a hit adds. Put the logit 0 where the share of targets falls below what is `needed`."""
+    slope, bonus = LogisticRegression().fit(np.c_[ranking.logits, hits], targets).coef_[0]
+    slope = max(slope, 0.1)
+    logits = slope * ranking.logits + bonus * hits
+    order = np.argsort(-logits)
+    last_alarm = order[np.cumsum(targets[order] - needed).argmax()]
+    return _rescaled(ranking, slope, logits[last_alarm] / slope - 1e-6)._replace(entry_bonus=bonus)
+
+
+def labelled_f1(pile: Pile, flags: np.ndarray) -> float:
+    return text_f1((pile.labels[pile.is_labelled] == 1).tolist(), flags[pile.is_labelled].tolist())
+
+
+def _rescaled(ranking: Ranking, scale: float, cut: float = 0) -> Ranking:
+    return Ranking(scale * ranking.weights, scale * (ranking.bias - cut), scale * (ranking.logits - cut))

@@ -1,6 +1,5 @@
 """The other experiments: on the benchmark's own split, on the detector and its parser, and on the word tree."""
 
-import filecmp
 import pickle
 import random
 import timeit
@@ -10,24 +9,23 @@ from functools import partial
 from itertools import islice
 from pathlib import Path
 
-from gcsa_lite.fingerprints import fingerprint
-from gcsa_lite.lookup.automata import DEAD, DFA
-from gcsa_lite.model.folder import WEIGHTS, SavedModel
+from gcsa_lite.lookup.automata import DFA
+from gcsa_lite.model.folder import WEIGHTS, SavedModel, read_keys, write_folder
 from gcsa_lite.model.networks import variant
-from gcsa_lite.model.saving import open_model, save_model
+from gcsa_lite.model.pipeline import open_model, save_model
 from gcsa_lite.moderation.comments import chnci_comments, cold_comments
 from gcsa_lite.moderation.recipes import train_detector
 from gcsa_lite.reproduction import counting
 from gcsa_lite.reproduction.counting import Counts, Measures, measures, share_flagged, span_counts
-from gcsa_lite.reproduction.decoys import split_articles
-from gcsa_lite.reproduction.protocol import AS_WRITTEN, EXPERIMENTS, LOOKUPS, WITH_THRESHOLD, baselines, runs_of
-from gcsa_lite.reproduction.runs import Run, Test, cached, do_side_by_side
-from gcsa_lite.reproduction.study import Study
+from gcsa_lite.reproduction.planting import split_articles
+from gcsa_lite.reproduction.protocol import AS_WRITTEN, LOOKUPS, WITH_THRESHOLD, runs_of
+from gcsa_lite.reproduction.runs import Run, Study, Test, cached, do_side_by_side
 from gcsa_lite.text.parsing import Parser, installed_parsers
 from gcsa_lite.text.spans import Document, Found, WholeText
 from gcsa_lite.text.words import Lexicon, make_lexicon, word_counts
 from gcsa_lite.training.examples import DISGUISES, disguise
 from gcsa_lite.training.metrics import labelled_words
+from gcsa_lite.training.models import fingerprint
 
 SIZES = (1_000, 3_000, 10_000, 30_000, 100_000, 300_000)
 COSTS = ("megabytes", "build_seconds", "scan_seconds")
@@ -36,13 +34,8 @@ _SCANNED_CHARACTERS = 100_000
 
 def run_benchmark(study: Study, methods: Sequence[str] = (), seeds: Sequence[int] = ()) -> None:
     """By default, each method as it stands, with the profile's first seed. No verdict rests on these."""
-    names = methods or [name for name in EXPERIMENTS["benchmark"] if name not in baselines("benchmark")]
-    study.run(runs_of("benchmark", study.task, seeds or study.sizes.seeds[:1], names))
-
-
-def run_ablations(study: Study) -> None:
-    run_benchmark(study, ["gcsa", *baselines("benchmark")])
-    study.note_real_trees()
+    task = replace(study.task, epochs=study.sizes.epochs)
+    study.run(runs_of("benchmark", task, seeds or study.sizes.seeds[:1], methods))
 
 
 def run_steps(study: Study) -> None:
@@ -57,7 +50,7 @@ def run_detector(study: Study) -> None:
 
     Later seeds take only the benchmark. The first is left in `detector`, under the study's folder.
     """
-    key = fingerprint(study.dataset, study.settings, variant("gcsa").network, study.sizes, study.task.fingerprint())
+    key = fingerprint(study.dataset, study.settings, study.sizes, study.task.key)
     first, *later = (
         partial(cached, study.out_dir, f"{key}-{seed}", f"detector, seed {seed}", partial(_train_and_test, study, seed))
         for seed in study.sizes.seeds
@@ -68,9 +61,8 @@ def run_detector(study: Study) -> None:
     for job in later:
         study.measures |= job()
     kept, shown = study.out_dir / "steps" / f"{key}-{study.sizes.seeds[0]}.model", study.out_dir / "detector"
-    if not (shown / WEIGHTS).exists() or not filecmp.cmp(kept / WEIGHTS, shown / WEIGHTS):
-        saved = SavedModel(kept)
-        save_model(open_model(saved, saved.lexicon(), device=study.settings.device), shown)
+    saved = SavedModel(kept)
+    write_folder(shown, read_keys(kept), saved.lexicon(), (kept / WEIGHTS).read_bytes())
 
 
 def _train_and_test(study: Study, seed: int, checkpoints: Path) -> Measures:
@@ -137,7 +129,7 @@ def run_parsers(study: Study) -> None:
     for label, parser in installed_parsers().items():
         # Training on chains is one of the ablations.
         if parser.name not in ("chain", study.task.parser.name):
-            task, name = replace(study.task, parser=parser), f"gcsa retrained with {label}"
+            task, name = replace(study.task, parser=parser, epochs=study.sizes.epochs), f"gcsa retrained with {label}"
             study.run(Run("parsers", name, variant("gcsa"), task, seed) for seed in study.sizes.seeds)
         if parser.name != saved.config.parser:
             study.run([Run("parsers", f"detector switched to {label}", partial(switched, parser), study.task)])
@@ -147,11 +139,11 @@ def run_growth(study: Study) -> None:
     """How the paper's word tree grows with its lexicon: in storage, and in the time to build and to scan."""
     articles = "\n".join(split_articles(study.dataset)["test"])
     text = (articles * (1 + _SCANNED_CHARACTERS // len(articles)))[:_SCANNED_CHARACTERS]
-    work = partial(tree_growth, text, study.sizes.timings)
+    work = partial(tree_growth, text, study.sizes.timings, [size for size in SIZES if size <= study.sizes.tree_entries])
     study.measures |= cached(study.out_dir, fingerprint(work), "tree growth", lambda _: work())
 
 
-def tree_growth(text: str, rounds: int, sizes: tuple[int, ...] = SIZES) -> Measures:
+def tree_growth(text: str, rounds: int, sizes: Sequence[int]) -> Measures:
     """No list of sensitive words is this long, so each round draws its entries afresh from jieba's dictionary."""
     words, result = sorted(word for word in word_counts() if len(word) > 1), Measures()
     draws = (random.Random(number).sample(words, sizes[-1]) for number in range(rounds))
@@ -170,16 +162,4 @@ def _costs(entries: list[str], text: str) -> dict[str, float]:
         "megabytes": len(pickle.dumps(dfa)) / 1e6,
         "build_seconds": timeit.timeit(partial(DFA.from_entries, entries), number=1),
         "scan_seconds": timeit.timeit(partial(dfa.find_all, text), number=1),
-        "steps_per_character": count_steps(dfa, text) / len(text),
     }
-
-
-def count_steps(dfa: DFA, text: str) -> int:
-    """The transitions that `DFA.find_all` takes."""
-    steps = 0
-    for start in range(len(text)):
-        state, end = dfa.start, start
-        while state != DEAD and end < len(text):
-            state, end = dfa.step(state, text[end]), end + 1
-        steps += end - start
-    return steps

@@ -1,9 +1,8 @@
 """`compare`: any networks beside ours, on any labelled texts."""
 
-from collections.abc import Callable, Iterable, Mapping, Sequence
+from collections.abc import Collection, Iterable, Mapping
 from copy import deepcopy
 from dataclasses import dataclass, replace
-from functools import partial
 from numbers import Integral
 from pathlib import Path
 
@@ -12,14 +11,14 @@ import pandas as pd
 from gcsa_lite.errors import GcsaError, log
 from gcsa_lite.files.word_lists import as_lexicon
 from gcsa_lite.model.encoder import Encoder
-from gcsa_lite.model.graph import collate
+from gcsa_lite.model.features import collate
 from gcsa_lite.model.networks import METHODS, Method, MethodLike, checked_logits, variant
 from gcsa_lite.model.pipeline import Model
 from gcsa_lite.moderation.detector import Detector
 from gcsa_lite.reproduction import counting
 from gcsa_lite.reproduction.counting import Difference, Measures
 from gcsa_lite.reproduction.protocol import LOOKUPS
-from gcsa_lite.reproduction.runs import Run, Task, benchmark_task, kept_model, run_all, run_key
+from gcsa_lite.reproduction.runs import Run, Task, benchmark_task, kept_model, run_all
 from gcsa_lite.resources import DEFAULT_ENCODER, check_writable
 from gcsa_lite.text.parsing import load_parser
 from gcsa_lite.text.spans import characters, half_covered, merge_words
@@ -43,32 +42,35 @@ class Comparison:
     results: pd.DataFrame
     measures: Measures
     ceiling: dict[str, float]
-    _runs: Mapping[tuple[str, int], tuple[Run, Callable[[], Model] | None]]
+    _runs: Mapping[tuple[str, int], Run]
+    _out: Path
 
     def difference(self, first: str, second: str, metric: str = "f1") -> Difference:
         """`first` minus `second`, with a 95% interval that allows for the luck of the test texts and of the seeds."""
-        methods = list(self.results.method.unique())
-        for name, choices in ((first, methods), (second, methods), (metric, _METRICS)):
-            _check_choice(name, choices)
+        for name in (first, second):
+            _check_choice("method", name, self.results.method.unique())
+        _check_choice("metric", metric, _METRICS)
         return counting.paired_difference(
             *(counting.by_run(self.measures, "benchmark", name, metric, 1.0) for name in (first, second))
         )
 
     def model(self, method: str, seed: int | None = None) -> Model:
         """For `save_model`. Here and below, the default seed is the one that did best on dev."""
-        if not (load := self._run(method, seed)[1]):
+        if not isinstance((run := self._run(method, seed)).method, Method):
             raise GcsaError(f"{method!r} is a lookup, and has no weights")
-        return load()
+        return kept_model(run, self._out)
 
     def detector(self, method: str, seed: int | None = None) -> Detector:
-        run, load = self._run(method, seed)
-        return Detector(load()) if load else Detector.from_lexicon(run.task.dataset.lexicon)
+        if isinstance((run := self._run(method, seed)).method, Method):
+            return Detector(self.model(method, seed))
+        return Detector.from_lexicon(run.task.dataset.lexicon)
 
     def predictions(self, method: str, seed: int | None = None) -> pd.DataFrame:
         """A row for each test text. `missed` and `false_alarms` are the words that the other side does not touch."""
-        run, load = self._run(method, seed)
+        run = self._run(method, seed)
         texts, rows = [document.text for document in run.task.dataset.test], []
-        found = load().detect(texts, cache=True) if load else run.method(run.task.dataset.lexicon, texts)  # type: ignore[operator]
+        is_network, lexicon = isinstance(run.method, Method), run.task.dataset.lexicon
+        found = self.model(method, seed).detect(texts, cache=True) if is_network else run.method(lexicon, texts)
         for text, spans in zip(run.task.dataset.test, found, strict=True):
             places = [[(span.start, span.end) for span in side] for side in (text.spans, spans)]
             sides = ((text.spans, characters(spans)), (spans, characters(text.spans)))
@@ -76,13 +78,13 @@ class Comparison:
             rows.append((text.id, text.text, *places, *errors))
         return pd.DataFrame(rows, columns=["id", "text", "labelled", "found", "missed", "false_alarms"])
 
-    def _run(self, method: str, seed: int | None) -> tuple[Run, Callable[[], Model] | None]:
-        _check_choice(method, list(self.table.index))
+    def _run(self, method: str, seed: int | None) -> Run:
+        _check_choice("method", method, self.table.index)
         dev = self.results[(self.results.method == method) & (self.results.metric == "dev_f1")]
         if dev.empty:  # a lookup has no seed
             return self._runs[method, 0]
         seed = int(dev.seed[dev.value.idxmax()]) if seed is None else seed
-        _check_choice(seed, list(dev.seed), "seed ")
+        _check_choice("seed", seed, list(dev.seed))
         return self._runs[method, seed]
 
     def __repr__(self) -> str:
@@ -91,9 +93,9 @@ class Comparison:
         )
 
 
-def _check_choice(name: object, choices: Sequence[object], kind: str = "") -> None:
+def _check_choice(kind: str, name: object, choices: Collection[object]) -> None:
     if name not in choices:
-        raise GcsaError(f"this comparison has no {kind}{name!r}; choose from {', '.join(map(str, choices))}")
+        raise GcsaError(f"this comparison has no {kind} {name!r}; choose from {', '.join(map(str, choices))}")
 
 
 def compare(
@@ -109,7 +111,7 @@ def compare(
     parser: str = "auto",
     device: str = "auto",
 ) -> Comparison:
-    """Train each method once for each seed, and test it. Finished runs are kept in `out`, and are not repeated."""
+    """Train each method once for each seed, and test it. A built-in method's finished runs, in `out`, are reused."""
     seeds = list(dict.fromkeys(seeds)) if isinstance(seeds, Iterable) else []
     _check_arguments(methods, seeds, out, epochs, layers)
     lookups = {name: method for name, method in methods.items() if isinstance(method, str) and method in LOOKUPS}
@@ -124,13 +126,11 @@ def compare(
     _try_out(networks, task := replace(task, keeps_models=True))
     runs = [Run("benchmark", name, LOOKUPS[lookup], task) for name, lookup in lookups.items()]
     runs += [Run("benchmark", name, method, task, int(seed)) for name, method in networks.items() for seed in seeds]
-    of_task, out = task.fingerprint(), Path(out).absolute()
-    loaders = [partial(kept_model, run, out, run_key(run, of_task)) if run.name in networks else None for run in runs]
-    measured = run_all(runs, out)
+    measured = run_all(runs, out := Path(out).absolute())
     results = counting.long_table(measured).drop(columns="fold")
     table = results.groupby(["method", "metric"]).value.mean().unstack().loc[list(methods), _METRICS]
-    by_name = {(run.name, run.seed): (run, load) for run, load in zip(runs, loaders, strict=True)}
-    return Comparison(table.rename_axis(columns=None), results, measured, _ceiling(task), by_name)
+    by_name = {(run.name, run.seed): run for run in runs}
+    return Comparison(table.rename_axis(columns=None), results, measured, _ceiling(task), by_name, out)
 
 
 def _ceiling(task: Task) -> dict[str, float]:

@@ -4,10 +4,7 @@ import random
 from collections.abc import Iterable, Sequence
 from dataclasses import replace
 from functools import partial
-from itertools import pairwise
 
-from gcsa_lite.fingerprints import fingerprint
-from gcsa_lite.moderation.comments import TOPICS, sample_comments, topic_comments, topic_lexicon
 from gcsa_lite.reproduction import counting
 from gcsa_lite.reproduction.counting import Counts, Measures
 from gcsa_lite.reproduction.protocol import (
@@ -16,22 +13,20 @@ from gcsa_lite.reproduction.protocol import (
     THIN,
     UNTRAINED_RULE,
     exact_lookup,
-    folded_lookup,
     runs_of,
 )
-from gcsa_lite.reproduction.runs import Run, Task, Test, benchmark_task, run_all
-from gcsa_lite.reproduction.study import Study
+from gcsa_lite.reproduction.runs import Run, Study, Task, Test, benchmark_task, run_all
+from gcsa_lite.reproduction.trials import three_splits
 from gcsa_lite.resources import sha256
-from gcsa_lite.text.parsing import SAMPLE_TREES, Parser
-from gcsa_lite.text.spans import Document, Found, WholeText, end_to_end
-from gcsa_lite.text.trees import Parse, Treebank, gold_trees
+from gcsa_lite.text.parsing import SAMPLE_TREES, Parse, Parser, Treebank, gold_trees
+from gcsa_lite.text.spans import Document, Found, end_to_end
 from gcsa_lite.text.words import Lexicon, lines, sentences
 from gcsa_lite.training.datasets import Dataset, Twins, lexicon_from_labels
+from gcsa_lite.training.models import fingerprint
 from gcsa_lite.training.settings import RATE
 
 CUE = "赌"
 _FEWEST_WORDS, _CONTROL_EPOCHS = 5, 10
-_HARMLESS_TEST_TEXTS = 800
 _ORDERS = 20  # of dropping entries, for each fold and seed
 _READERS = ("fss-gcn with lookup", "gcsa-sigmoid", "tpc-gcn with lookup")  # of the lexicon
 
@@ -46,7 +41,7 @@ def run_same_inputs(study: Study) -> None:
         runs += runs_of("same inputs", _with_share(task, THIN, order=task.fold), seeds, _READERS)
         for share in LEXICON_SHARES:
             study.measures |= _dfa_in_many_orders(task, share, seeds)
-    study.run(run._replace(rate=rates.get(run.name.removesuffix(" with lookup"), RATE)) for run in runs)
+    study.run(replace(run, rate=rates.get(run.name.removesuffix(" with lookup"), RATE)) for run in runs)
 
 
 def _dfa_in_many_orders(task: Task, share: float, seeds: Sequence[int]) -> Measures:
@@ -62,12 +57,13 @@ def _dfa_in_many_orders(task: Task, share: float, seeds: Sequence[int]) -> Measu
 
 
 def run_paper_ablations(study: Study) -> None:
-    """The paper's network on the same folds, with one change. No verdict rests on the last, so it has one seed."""
+    """The paper's network on the same folds, with one change."""
     tasks = _fold_tasks(study)
     rate = _best_rates(study, tasks[0])["gcsa-sigmoid"]
-    runs = [run for task in tasks for run in runs_of("paper ablations", task, study.sizes.seeds, rate=rate)]
-    study.run(run for run in runs if run.name != "the lexicon's graph" or run.seed == study.sizes.seeds[0])
-    study.note_real_trees()
+    study.run(run for task in tasks for run in runs_of("paper ablations", task, study.sizes.seeds, rate=rate))
+    # Without spaCy's model, public texts are parsed as chains, and nothing can be said about trees.
+    are_chains = study.task.parser.name == "chain" or (study.task.parser.name == "bundled" and study.sizes.is_public)
+    study.measures |= counting.measures("set-up", "parser", {"real_trees": counting.single(not are_chains)})
 
 
 def _fold_tasks(study: Study) -> list[Task]:
@@ -147,39 +143,9 @@ def run_tree_control(study: Study) -> None:
     rng = random.Random(0)
     rng.shuffle(trees)
     cued, documents = zip(*(with_cue(tree, rng.randrange(len(tree.words))) for tree in trees), strict=True)
-    ends = [round(share * len(documents)) for share in (0, 0.6, 0.7, 1)]
-    train, dev, test = (list(documents[start:end]) for start, end in pairwise(ends))
+    train, dev, test = three_splits(list(documents)).values()
     tree_of = {tree.text: tree for tree in cued}
     parser = Parser("stored", lambda texts: [tree_of[text] for text in texts], lines, source=fingerprint(cued))
     dataset, epochs = Dataset("tree control", train, dev, test, {CUE: None}), min(_CONTROL_EPOCHS, study.task.epochs)
     task = benchmark_task(dataset, study.task.encoder, parser, epochs)
     study.run(runs_of("tree control", task, study.sizes.seeds[:1], rate=max(RATES)))
-
-
-def run_unlisted(study: Study) -> None:
-    """Can a network find a topic's comments when they hold no entry at all? It learns from labels on whole comments."""
-    for topic in TOPICS if study.sizes.is_public else TOPICS[:1]:
-        dataset = _topic_dataset(topic, study)
-        task = replace(study.task, dataset=dataset, tests=[Test(dataset.test, _comment_counts, dataset.lexicon)])
-        study.run(runs_of(topic, task, study.sizes.seeds, rate=max(RATES)))
-
-
-def _topic_dataset(topic: str, study: Study) -> Dataset:
-    lexicon, size = topic_lexicon(topic), study.sizes.topic_texts
-    if study.sizes.is_public:
-        train, dev, test = (topic_comments(topic, split) for split in ("train", "dev", "test"))
-        train, dev = train[:size], dev[: size and size // 3]
-    else:
-        pile, test = sample_comments("train"), sample_comments("test")
-        train, dev = pile[len(pile) // 4 :], pile[: len(pile) // 4]
-    hits = folded_lookup(lexicon, [comment.text for comment in test])
-    unlisted = [comment for comment, found in zip(test, hits, strict=True) if not found]
-    on_topic, harmless = ([comment for comment in unlisted if comment.label == label] for label in (True, False))
-    return Dataset(topic, [*train], [*dev], [*on_topic, *harmless[: size and _HARMLESS_TEST_TEXTS]], lexicon)
-
-
-def _comment_counts(comments: Sequence[WholeText], found: Found) -> dict[str, Counts]:
-    pairs = [(bool(comment.label), bool(spans)) for comment, spans in zip(comments, found, strict=True)]
-    caught = counting.counts_of([(label and flagged, label) for label, flagged in pairs])
-    wrongly_flagged = counting.counts_of([(not label and flagged, not label) for label, flagged in pairs])
-    return counting.with_unseen_accuracy({"unseen_recall": caught, "clean_false_alarms": wrongly_flagged})

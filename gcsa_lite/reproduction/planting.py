@@ -1,29 +1,42 @@
-"""The paper's test on news, with synthetic labels: sensitive words and decoys, planted in harmless sentences."""
+"""The paper's test on news, with synthetic labels: sensitive words and harmless decoys, planted in sentences."""
 
+import math
 import random
+import re
 from collections import Counter
-from collections.abc import Collection, Iterable, Mapping, Sequence
+from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
-from functools import partial
+from functools import cache, partial
 from itertools import cycle, islice
+from typing import Any
+
+import numpy as np
 
 from gcsa_lite.lookup.automata import Trie
 from gcsa_lite.lookup.matcher import Matcher
+from gcsa_lite.moderation.comments import chnci_comments
 from gcsa_lite.reproduction import protocol
 from gcsa_lite.reproduction.counting import Counts, alarm_counts, counts_of, measures, single, value
-from gcsa_lite.reproduction.decoys import CHINESE_WORD, commonness, corpora, match_decoys
 from gcsa_lite.reproduction.like_with_like import stable_hash
-from gcsa_lite.reproduction.runs import Run, Search, Test
-from gcsa_lite.reproduction.study import Study
+from gcsa_lite.reproduction.runs import Run, Search, Study, Test
+from gcsa_lite.resources import fetch, files_of, manifest
 from gcsa_lite.text.spans import Document, Found, Span, half_covered
-from gcsa_lite.text.words import Lexicon, segment, sentences
-from gcsa_lite.training.datasets import SPLITS, Dataset
+from gcsa_lite.text.words import Lexicon, fold, segment, sentences, word_count, word_counts
+from gcsa_lite.training.datasets import SPLITS, Dataset, public_words
+from gcsa_lite.training.metrics import labelled_words
 
 SPLIT_OF_DIGIT = ["train"] * 7 + ["dev"] + ["test"] * 2
 # A word that lies inside more pool words than this would chain much of the pool into one group.
 MOST_CONTAINERS = 8
 SENTENCE_LENGTHS = range(8, 101)
 _UNTOUCHED_ARTICLES = 20
+CHINESE_WORD = re.compile("[\u4e00-\u9fff]{2,}")
+LONGEST_ARTICLE = 1000
+_DICTIONARY_WORDS = 40_000
+_MOST_PIECES, _LONGEST = 5, 10
+
+# For each piece that jieba cuts a word into: its length, and whether the dictionary has it.
+Cut = tuple[tuple[int, bool], ...]
 
 
 @dataclass(frozen=True)
@@ -118,16 +131,14 @@ def run_planted(study: Study) -> None:
         }
         study.measures |= measures("set-up", split, {name: single(size) for name, size in sizes.items()})
     for experiment, each in (("planted", planted), ("dictionary decoys", plant(articles, pool, study.sizes.sentences))):
-        task = replace(study.task, tests=_accuracy_tests(each))
+        task = replace(study.task, tests=list(_accuracy_tests(each)))
         study.run(Run(experiment, name, rule, task) for name, rule in _shortcuts(each).items())
 
     train, dev, test = (planted.texts[split] for split in SPLITS)
-    main, tests = planted.lexicon(protocol.MAIN_SHARE), _accuracy_tests(planted)
+    main, tests = planted.lexicon(protocol.MAIN_SHARE), list(_accuracy_tests(planted))
     untouched = [Document("", text) for text in articles["test"][: study.sizes.articles and _UNTOUCHED_ARTICLES]]
     tests += [Test(test, _top_1, each.lexicon, each.share, argmax=True) for each in tests]
-    tests.append(
-        Test(train, lambda texts, found: {"train_accuracy": accuracy(texts, found)}, main, protocol.MAIN_SHARE)
-    )
+    tests.append(Test(train, partial(_accuracies, {"train_accuracy": ()}), main, protocol.MAIN_SHARE))
     tests.append(Test(untouched, alarm_counts, main, protocol.MAIN_SHARE))
     lexicon = dict.fromkeys(word for word in main if word not in planted.words["test"])
     dataset = Dataset("planted", [*train], [*dev], [], lexicon, hide_own_labels=False)
@@ -136,12 +147,14 @@ def run_planted(study: Study) -> None:
     study.run(protocol.runs_of("planted", task, study.sizes.seeds[:1]))
 
 
-def _accuracy_tests(planted: Planted) -> list[Test]:
-    def count(lexicon: Lexicon, texts: Sequence[PlantedText], found: Found) -> dict[str, Counts]:
-        return {"accuracy": accuracy(texts, found), "outside_accuracy": accuracy(texts, found, lexicon)}
+def _accuracy_tests(planted: Planted) -> Iterator[Test]:
+    for share in protocol.PLANTED_SHARES:
+        leave_out = {"accuracy": (), "outside_accuracy": planted.lexicon(share)}
+        yield Test(planted.texts["test"], partial(_accuracies, leave_out), planted.lexicon(share), share)
 
-    lexicons = {share: planted.lexicon(share) for share in protocol.PLANTED_SHARES}
-    return [Test(planted.texts["test"], partial(count, lexicon), lexicon, share) for share, lexicon in lexicons.items()]
+
+def _accuracies(leave_out: Mapping[str, Any], texts: Sequence[PlantedText], found: Found) -> dict[str, Counts]:
+    return {metric: accuracy(texts, found, words) for metric, words in leave_out.items()}
 
 
 def _quality(texts: Sequence[PlantedText], found: Found) -> float:
@@ -179,3 +192,97 @@ def _shortcuts(planted: Planted) -> dict[str, Search]:
         "telltale characters": by_telltale,
         f"{protocol.UNTRAINED_RULE} with the dfa": with_the_dfa,
     }
+
+
+def split_articles(dataset: Dataset) -> dict[str, list[str]]:
+    """80/20 as in the paper, with dev taken from the 80. For the sample, its clean sentences stand in."""
+    if dataset.name == "sample":
+        articles = [d.text for d in (*dataset.train, *dataset.dev, *dataset.test) if d.kind == "clean"]
+    else:
+        files = map(fetch("thucnews").joinpath, files_of(manifest()["thucnews"]))
+        articles = [text for file in files if 0 < len(text := file.read_text(encoding="utf-8")) <= LONGEST_ARTICLE]
+    random.Random(0).shuffle(articles)
+    dev, test = round(0.7 * len(articles)), round(0.8 * len(articles))
+    return {"train": articles[:dev], "dev": articles[dev:test], "test": articles[test:]}
+
+
+def corpora(dataset: Dataset) -> tuple[dict[str, list[str]], set[str], list[str]]:
+    """The articles, the pool of sensitive words, and the harmless comments that decoys are taken from."""
+    if dataset.name == "sample":
+        more: Iterable[str] = labelled_words(d for d in dataset.train if d.kind != "disguised")
+        harmless = [d.text for d in (*dataset.train, *dataset.dev, *dataset.test) if not d.spans]
+    else:
+        more, harmless = public_words("sexhatelex", "ldnoobw", "paper-lexicon"), chnci_comments("train")
+    return split_articles(dataset), {fold(word) for word in (*dataset.lexicon, *more) if len(word) > 1}, harmless
+
+
+@cache
+def _character_counts() -> Counter[str]:
+    counts = Counter[str]()
+    for word, count in word_counts().items():
+        for character in word:
+            counts[character] += count
+    return counts
+
+
+def commonness(word: str) -> float:
+    """How common its characters are in jieba's dictionary: the mean of log₁₀ of their counts, from 0 to about 6."""
+    return sum(math.log10(_character_counts()[character] + 1) for character in word) / len(word)
+
+
+def cut_of(word: str) -> Cut:
+    return tuple((len(piece), word_count(piece.of(word)) > 0) for piece in segment(word))
+
+
+def _oddly_cut(cut: Cut) -> int:
+    """The characters that lie in single or unknown pieces."""
+    return sum(length for length, is_known in cut if length == 1 or not is_known)
+
+
+def _phrases(texts: Iterable[str]) -> Iterator[str]:
+    """Runs of a few words. Comments are full of slang and names, which jieba cuts as badly as it cuts abuse."""
+    for text in map(fold, texts):
+        words = segment(text)
+        for number, first in enumerate(words):
+            yield from (text[first.start : last.end] for last in words[number : number + _MOST_PIECES])
+
+
+def _rarity(word: str) -> tuple[float, float]:
+    return commonness(word), math.log10(word_count(word) + 1) / 2
+
+
+def match_decoys(
+    words: Mapping[str, Sequence[str]], pool: Collection[str], harmless_texts: Iterable[str] = ()
+) -> dict[str, list[str]]:
+    """For each word, an unused decoy of the same length and cut, and then of the nearest rarity.
+
+    Decoys are whole words of jieba's dictionary, or come from the harmless texts. With no texts, only lengths match.
+    """
+    sensitive = Trie(pool)
+    parts = {word[start:end] for word in pool for end in range(len(word) + 1) for start in range(end)}
+    listed = random.Random(0).sample(sorted(word_counts()), _DICTIONARY_WORDS)
+    candidates = {*(word for word in listed if cut_of(word) == ((len(word), True),)), *_phrases(harmless_texts)}
+    by_cut: dict[Cut, list[str]] = {}
+    for word in sorted(candidates - parts):
+        if len(word) <= _LONGEST and CHINESE_WORD.fullmatch(word) and not sensitive.find_all(word):
+            by_cut.setdefault(cut_of(word), []).append(word)
+    rarities = {cut: np.array([_rarity(word) for word in group]) for cut, group in by_cut.items()}
+
+    def take(word: str) -> str:
+        if (cut := cut_of(word)) not in by_cut:
+            cut = min(by_cut, key=lambda other: _unlikeness(cut, other))
+        nearest = int(abs(rarities[cut] - _rarity(word)).sum(axis=1).argmin())
+        decoy, rarities[cut] = by_cut[cut].pop(nearest), np.delete(rarities[cut], nearest, axis=0)
+        if not by_cut[cut]:
+            del by_cut[cut]
+        return decoy
+
+    # In a random order, so that no split is left with the poorest matches.
+    every = [word for dealt in words.values() for word in dealt]
+    decoy_of = {word: take(word) for word in random.Random(0).sample(every, len(every))}
+    return {split: [decoy_of[word] for word in dealt] for split, dealt in words.items()}
+
+
+def _unlikeness(cut_of_word: Cut, other: Cut) -> tuple[int, int, int]:
+    first, second = (sum(length for length, _ in cut) for cut in (cut_of_word, other))
+    return abs(first - second), abs(_oddly_cut(cut_of_word) - _oddly_cut(other)), abs(len(cut_of_word) - len(other))

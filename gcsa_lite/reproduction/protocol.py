@@ -1,24 +1,17 @@
 """The one table of methods: for each experiment, the name of each row and what it runs."""
 
-import random
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import replace
 from functools import cache, lru_cache, partial, reduce
 from typing import NamedTuple
 
-import torch
-from torch import Tensor
-
 from gcsa_lite.lookup.automata import DFA
-from gcsa_lite.model import networks
-from gcsa_lite.model.encoder import Encoder, StaticEncoder
-from gcsa_lite.model.networks import METHODS, Method, variant
-from gcsa_lite.model.output_rules import Sigmoid
-from gcsa_lite.moderation.comments import TOPICS
+from gcsa_lite.model.encoder import StaticEncoder
+from gcsa_lite.model.networks import METHODS, Method, Sigmoid, variant
 from gcsa_lite.moderation.detector import Detector
 from gcsa_lite.reproduction.runs import Run, Search, Task
+from gcsa_lite.text.parsing import ROOT, Parse
 from gcsa_lite.text.spans import Found, leftmost_longest
-from gcsa_lite.text.trees import ROOT, Parse
 from gcsa_lite.text.words import segment, word_count
 from gcsa_lite.training.settings import RATE
 
@@ -66,15 +59,6 @@ def oddly_cut_words(_: Iterable[str], texts: Sequence[str]) -> Found:
     return [[word for word in segment(text) if len(word) == 1 or not word_count(word.of(text))] for text in texts]
 
 
-def random_tree(tree: Parse) -> Parse:
-    """The same words and labels. In a random order, each word hangs on a random one before it."""
-    rng = random.Random(tree.text)
-    order = rng.sample(range(len(tree.words)), len(tree.words))
-    head_of = {word: order[rng.randrange(place)] if place else ROOT for place, word in enumerate(order)}
-    labels = rng.sample(tree.relations, len(order))
-    return replace(tree, heads=tuple(head_of[word] for word in range(len(order))), relations=tuple(labels))
-
-
 def as_chain(tree: Parse) -> Parse:
     count = len(tree.words)
     return replace(tree, heads=tuple(range(ROOT, count - 1)), relations=("dep",) * count)
@@ -82,25 +66,6 @@ def as_chain(tree: Parse) -> Parse:
 
 def without_arcs(tree: Parse) -> Parse:
     return replace(tree, heads=(ROOT,) * len(tree.words))
-
-
-class LexiconGraphEncoder(Encoder):
-    """The lexicon as the directed graph of the paper's Algorithm 1, in which each character leads to the next.
-
-    A character gets the mean of its own vector and those that lead to it. An entry is the mean of its characters.
-    """
-
-    def entry_vectors(self, entries: Sequence[str], cache: bool = True) -> Tensor:
-        number_of = {character: number for number, character in enumerate(sorted(set("".join(entries))))}
-        paths, joined = [[number_of[character] for character in entry] for entry in entries], torch.eye(len(number_of))
-        for path in paths:
-            joined[path[1:], path[:-1]] = 1
-        nodes = joined @ super().entry_vectors(list(number_of), cache) / joined.sum(dim=1, keepdim=True)
-        return torch.stack([nodes[path].mean(dim=0) for path in paths])
-
-
-def _with_lexicon_graph(task: Task) -> Task:
-    return replace(task, encoder=_graph_encoder(task.encoder.name, task.encoder.layers, task.encoder.device.type))
 
 
 def _with_trees(change: Callable[[Parse], Parse], task: Task) -> Task:
@@ -114,24 +79,15 @@ def _with_static_vectors(task: Task) -> Task:
     return replace(task, encoder=_static_encoder(task.encoder.name, task.encoder.device.type))
 
 
-_static_encoder, _graph_encoder = map(lru_cache(maxsize=1), (StaticEncoder, LexiconGraphEncoder))
-_CHAIN, _RANDOM = (partial(_with_trees, as_chain),), (partial(_with_trees, random_tree),)
-_STATIC = (_with_static_vectors,)
+_static_encoder = lru_cache(maxsize=1)(StaticEncoder)
+_CHAIN, _STATIC = (partial(_with_trees, as_chain),), (_with_static_vectors,)
 _OURS, _PAPERS = METHODS["gcsa"], METHODS["gcsa-sigmoid"]
 
 LOOKUPS: dict[str, Search] = {"dfa": exact_lookup, "lookup": folded_lookup}
-_AS_THEY_STAND = {name: Row(method) for name, method in (LOOKUPS | METHODS).items() if name != "gcsa-sigmoid"}
-_UNTRAINED = {"dfa": Row(exact_lookup), UNTRAINED_RULE: Row(oddly_cut_words)}
+_AS_THEY_STAND = {name: Row((LOOKUPS | METHODS)[name]) for name in ("dfa", "lookup", "linear", "gcsa-paper", "gcsa")}
 
 EXPERIMENTS: dict[str, dict[str, Row]] = {
-    "benchmark": {
-        **_AS_THEY_STAND,
-        **{f"no {part}": Row(variant(_OURS, without=[part]), "gcsa") for part in networks.PARTS},
-        "chain": Row(_OURS, "gcsa", _CHAIN),
-        "random tree": Row(_OURS, "gcsa", _RANDOM),
-        "static vectors": Row(_OURS, "gcsa", _STATIC),
-        "detector": Row(None),
-    },
+    "benchmark": _AS_THEY_STAND,
     "steps": {
         AS_WRITTEN: Row(None),
         WITH_THRESHOLD: Row(METHODS["gcsa-paper"], AS_WRITTEN),
@@ -145,7 +101,8 @@ EXPERIMENTS: dict[str, dict[str, Row]] = {
     },
     # The slowest come first, so that the workers finish at about the same time.
     "same inputs": {
-        **_UNTRAINED,
+        "dfa": Row(exact_lookup),
+        UNTRAINED_RULE: Row(oddly_cut_words),
         "fss-gcn": Row(variant("fss-gcn", plain=True)),
         "fss-gcn with lookup": Row(variant("fss-gcn", plain=True, lookup=True), "fss-gcn"),
         "gcsa-sigmoid": Row(_PAPERS),
@@ -159,16 +116,10 @@ EXPERIMENTS: dict[str, dict[str, Row]] = {
         "no attention": Row(variant(_PAPERS, attention=False), "gcsa-sigmoid"),
         "chain": Row(_PAPERS, "gcsa-sigmoid", _CHAIN),
         "loops alone": Row(_PAPERS, "gcsa-sigmoid", (partial(_with_trees, without_arcs),)),
-        "the lexicon's graph": Row(_PAPERS, "gcsa-sigmoid", (_with_lexicon_graph,)),
     },
     # Static vectors cannot carry the cue to another word by themselves.
-    "tree control": {
-        "true tree": Row(_PAPERS, None, _STATIC),
-        "chain": Row(_PAPERS, "true tree", _STATIC + _CHAIN),
-        "random tree": Row(_PAPERS, "true tree", _STATIC + _RANDOM),
-    },
-    **{topic: {**_UNTRAINED, "gcsa-sigmoid": Row(_PAPERS), "linear": Row(METHODS["linear"])} for topic in TOPICS},
-    "planted": {name: _AS_THEY_STAND[name] for name in ("dfa", "lookup", "gcsa-paper", "gcsa", "linear")},
+    "tree control": {"true tree": Row(_PAPERS, None, _STATIC), "chain": Row(_PAPERS, "true tree", _STATIC + _CHAIN)},
+    "planted": _AS_THEY_STAND,
     "growth": {"largest": Row(None), "smallest": Row(None)},
 }
 # Notebook 13 runs these, and the verdicts read their rows.

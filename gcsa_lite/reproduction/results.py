@@ -1,21 +1,21 @@
 """The one long table of results: writing it, and reading figures from it."""
 
 import re
-from collections.abc import Iterator, Sequence
-from contextlib import suppress
+from collections.abc import Iterator
+from itertools import combinations
 from pathlib import Path
+from typing import NamedTuple
 
 import pandas as pd
 from filelock import FileLock
 
-from gcsa_lite.model.networks import METHODS
 from gcsa_lite.moderation.comments import TOPICS
 from gcsa_lite.outputs import is_our_output, output
 from gcsa_lite.reproduction import counting, protocol
 from gcsa_lite.reproduction.benchmark import COSTS
 from gcsa_lite.reproduction.counting import Difference, Measures
 from gcsa_lite.reproduction.protocol import THE_NETWORKS, TRIALS
-from gcsa_lite.reproduction.study import Study
+from gcsa_lite.reproduction.runs import Study
 from gcsa_lite.resources import BUNDLED_DATA
 
 _ON_FOLDS = ("same inputs", "paper ablations", "tuning")
@@ -26,7 +26,7 @@ def save_results(study: Study) -> pd.DataFrame:
     table = counting.long_table(study.measures)
     rows = [
         (experiment, name, share, None, f"{metric}_{end}", figure, None)
-        for experiment, name, share, metric, gap in _differences(study.measures, table)
+        for experiment, name, share, metric, gap in _differences(study.measures)
         for end, figure in gap._asdict().items()
     ]
     results = pd.DataFrame([*table.itertuples(index=False), *rows], columns=counting.COLUMNS)
@@ -51,42 +51,36 @@ def _save(results: pd.DataFrame, path: Path, are_trials: bool) -> pd.DataFrame:
         return read_results(path)
 
 
-def _comparisons() -> Iterator[tuple[str, str, str, str, float | None]]:
-    """Each row with its baseline, and the methods with one another. No share means the mean over the shares."""
-    for experiment in protocol.EXPERIMENTS:
-        yield from ((experiment, "f1", row, baseline, 1.0) for row, baseline in protocol.baselines(experiment).items())
-    for row, whole in protocol.baselines("paper ablations").items():
-        yield from (("paper ablations", metric, whole, row, 1.0) for metric in ("f1", "unseen_accuracy"))
-    rivals = ("fss-gcn", "tpc-gcn", "linear")
-    pairs = [(name, "dfa") for name in (*METHODS, THE_NETWORKS)] + [("tpc-gcn", "fss-gcn"), ("detector", "gcsa")]
-    pairs += [(name, rival) for name in METHODS if name not in rivals for rival in rivals]
-    wanted: list[tuple[str, str, Sequence[float | None]]] = [
-        ("benchmark", "f1", [1.0]),
-        ("same inputs", "f1", [*protocol.LEXICON_SHARES, None]),
-        *((name, "unseen_accuracy", [1.0]) for name in ("same inputs", *TOPICS)),
-        ("planted", "outside_accuracy", [protocol.MAIN_SHARE]),
-        ("planted", "accuracy", [*protocol.PLANTED_SHARES, None]),
-    ]
-    yield from ((name, metric, *pair, share) for name, metric, shares in wanted for share in shares for pair in pairs)
+class Contrast(NamedTuple):
+    """`first` minus `second`, with a `share` of the lexicon, or as a mean over the shares."""
+
+    experiment: str
+    first: str
+    second: str
+    metric: str = "f1"
+    share: float | None = 1.0
+    second_in: str = ""  # its experiment, if that is another
 
 
-def _differences(measures: Measures, table: pd.DataFrame) -> Iterator[tuple[str, str, float | None, str, Difference]]:
+def _contrasts(measures: Measures) -> Iterator[Contrast]:
+    """Those on one split. Their intervals come from each text's counts, which results.csv does not keep."""
+    for experiment in ("steps", "tree control"):
+        yield from (Contrast(experiment, *pair) for pair in protocol.baselines(experiment).items())
+    for first, second in combinations(("detector", "gcsa", "gcsa-paper", "linear", "dfa"), 2):
+        yield Contrast("benchmark", first, second)
+        yield Contrast("planted", first, second, "accuracy", share=None)
+        yield Contrast("planted", first, second, "outside_accuracy", protocol.MAIN_SHARE)
+    for name in dict.fromkeys(key.method for key in measures if key.experiment == "parsers"):
+        yield Contrast("parsers", name, second=name.split()[0], second_in="benchmark")
+
+
+def _differences(measures: Measures) -> Iterator[tuple[str, str, float | None, str, Difference]]:
     """Only those for which both sides were measured."""
-    comparisons = list(_comparisons())
-    # A method's first word there is the benchmark's method that it is compared with.
-    parsed = table.method[table.experiment == "parsers"].unique()
-    for experiment, metric, first, second, share in comparisons + [
-        ("parsers", "f1", n, n.split()[0], 1.0) for n in parsed
-    ]:
-        name = f"{first} minus {second}"
-        if experiment in _ON_FOLDS:
-            with suppress(KeyError):
-                leads = runs_minus(table, experiment, metric, first, second, share)
-                yield experiment, name, share, metric, counting.fold_interval(leads)
-            continue
-        sides = ((experiment, first), ("benchmark" if experiment == "parsers" else experiment, second))
-        if all(counts := [counting.by_run(measures, *side, metric, share) for side in sides]):
-            yield experiment, name, share, metric, counting.paired_difference(*counts)
+    for experiment, first, second, metric, share, second_in in _contrasts(measures):
+        ours = counting.by_run(measures, experiment, first, metric, share)
+        theirs = counting.by_run(measures, second_in or experiment, second, metric, share)
+        if ours and theirs:
+            yield experiment, f"{first} minus {second}", share, metric, counting.paired_difference(ours, theirs)
     for cost in COSTS:
         if sizes := [measures[key] for key in measures if (key.experiment, key.metric) == ("tree", cost)]:
             yield "growth", "largest over smallest", 1.0, cost, counting.paired_ratio(sizes[-1], sizes[0])
@@ -122,8 +116,11 @@ def means(results: pd.DataFrame, experiment: str, share: float | None = None) ->
 def difference(
     results: pd.DataFrame, experiment: str, metric: str, first: str, second: str, share: float | None = 1.0
 ) -> Difference:
-    """Raises KeyError if the run did not make this comparison."""
-    return interval(results, experiment, metric, _todays_name(experiment, f"{first} minus {second}"), share)
+    """As the table has it, or else from its folds. Raises KeyError if the run did not make this comparison."""
+    name, methods = f"{first} minus {second}", set(results.method[results.experiment == experiment])
+    if experiment in _ON_FOLDS and name not in methods:
+        return counting.fold_interval(runs_minus(results, experiment, metric, first, second, share))
+    return interval(results, experiment, metric, name, share)
 
 
 def interval(results: pd.DataFrame, experiment: str, metric: str, method: str, share: float | None = 1.0) -> Difference:

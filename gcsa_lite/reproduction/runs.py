@@ -1,4 +1,4 @@
-"""A run: one method, with one seed, on one task. Its result is kept under a hash of all that it depends on."""
+"""A run is one method, with one seed, on one task. A study is all the runs of the reproduction. Results are kept."""
 
 import json
 import re
@@ -6,33 +6,31 @@ import shutil
 import sys
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import asdict, dataclass, replace
-from functools import lru_cache, partial
+from functools import cached_property, lru_cache, partial
 from operator import call
 from pathlib import Path
+from secrets import token_hex
 from typing import Any, NamedTuple
 
 import numpy as np
 import torch
-from accelerate.utils import set_seed
 from torch.utils.data import DataLoader
 
 from gcsa_lite.errors import GcsaError, log
-from gcsa_lite.fingerprints import fingerprint
 from gcsa_lite.model.encoder import Encoder
 from gcsa_lite.model.features import FeatureConfig, Features
 from gcsa_lite.model.networks import Method
 from gcsa_lite.model.pipeline import Model
 from gcsa_lite.reproduction.counting import Counts, Key, Measures, measures, single, span_counts
 from gcsa_lite.resources import write_whole
-from gcsa_lite.text import ddparser
-from gcsa_lite.text.parsing import Parser
+from gcsa_lite.text.parsing import Parse, Parser, load_parser
 from gcsa_lite.text.spans import Document, Found, Span, outside
 from gcsa_lite.text.words import Lexicon
-from gcsa_lite.training.datasets import Dataset
+from gcsa_lite.training.datasets import Dataset, fetch_study_data, get_profile, load_dataset
 from gcsa_lite.training.examples import Scored, Split, make_examples
 from gcsa_lite.training.loop import best_epoch, load_checkpoint, save_checkpoint
 from gcsa_lite.training.metrics import best_threshold, f1
-from gcsa_lite.training.models import train_on
+from gcsa_lite.training.models import fingerprint, train_on
 from gcsa_lite.training.settings import RATE, Settings
 
 # A method that needs no training. It is given a lexicon and some texts.
@@ -78,7 +76,8 @@ class Task:
     fold: int | None = None
     keeps_models: bool = False
 
-    def fingerprint(self) -> str:
+    @cached_property
+    def key(self) -> str:
         encoder = (type(self.encoder).__name__, self.encoder.cache_key, self.encoder.device.type)
         parser = (self.parser.name, self.parser.source)
         return fingerprint(self.dataset, self.tests, encoder, parser, self.epochs, self.quality, self.keeps_models)
@@ -90,13 +89,21 @@ def benchmark_task(dataset: Dataset, encoder: Encoder, parser: Parser, epochs: i
     return Task(replace(dataset, hints=()), [test], encoder, parser, epochs)
 
 
-class Run(NamedTuple):
+@dataclass(frozen=True)
+class Run:
     experiment: str
     name: str
-    method: Method | Search
+    method: Any  # a Method, or a Search
     task: Task
     seed: int = 0
     rate: float = RATE
+
+    @cached_property
+    def key(self) -> str:
+        """No hash would show every edit to a user's own network, so that gets a new key, and is always trained."""
+        return (
+            fingerprint(self.method, self.seed, self.rate, self.task.key) if self.method.is_built_in else token_hex(8)
+        )
 
 
 class Harness:
@@ -116,7 +123,7 @@ class Harness:
 
     def train_and_test(self, run: Run, checkpoints: Path) -> Measures:
         """The keys lack the run's own experiment, name and seed, so that a run under another name is not repeated."""
-        settings = Settings(method=run.method, epochs=self.task.epochs, seed=run.seed, rate=run.rate)  # type: ignore[arg-type]
+        settings = Settings(method=run.method, epochs=self.task.epochs, seed=run.seed, rate=run.rate)
         model, history = train_on(self.examples, settings, checkpoints)
         thresholds, result = {share: self._threshold(Scored(model, dev)) for share, dev in self.dev.items()}, Measures()
         for test, split in zip(self.task.tests, self.splits, strict=True):
@@ -137,55 +144,37 @@ class Harness:
 
 def run_all(runs: Iterable[Run], out: Path, workers: int = 1) -> Measures:
     """Runs of one task should stand together, since only the latest task's graphs are held."""
-    harness_of, fingerprint_of = lru_cache(maxsize=1)(Harness), lru_cache(Task.fingerprint)
-    jobs, unfinished = list[tuple[Run, Callable[[], Measures]]](), {}
+    runs, harness_of = list(runs), lru_cache(maxsize=1)(Harness)
 
-    def train(run: Run, checkpoints: Path) -> Measures:
-        return harness_of(run.task).train_and_test(run, checkpoints)
-
-    for run in runs:
+    def measure(run: Run) -> Measures:
         if not isinstance(run.method, Method):
-            jobs += [(run, partial(test.of_search, run.method)) for test in run.task.tests]
-            continue
-        key = run_key(run, fingerprint_of(run.task))
+            return {key: counts for test in run.task.tests for key, counts in test.of_search(run.method).items()}
         label = f"{run.experiment}, {run.name}, seed {run.seed}"
-        jobs.append((run, partial(cached, out, key, label, partial(train, run))))
-        if not _record(out, key).exists():
-            unfinished[key] = jobs[-1]
+        return cached(out, run.key, label, lambda checkpoints: harness_of(run.task).train_and_test(run, checkpoints))
 
+    networks = {run.key: run for run in runs if isinstance(run.method, Method)}
+    unfinished = [run for key, run in networks.items() if not (out / "steps" / f"{key}.json").exists()]
     if workers > 1 and len(unfinished) > 1:
-        # This parses and encodes the texts once, where each worker would do it again.
-        harness_of(next(run.task for run, _ in unfinished.values()))
-        do_side_by_side([job for _, job in unfinished.values()], workers)
+        harness_of(unfinished[0].task)  # parses and encodes the texts once, where each worker would do it again
+        do_side_by_side([partial(measure, run) for run in unfinished], workers)
     return {
         Key(run.experiment, run.name + row.method, row.lexicon_share, run.seed, row.metric, run.task.fold): counts
-        for run, job in jobs
-        for row, counts in job().items()
+        for run in runs
+        for row, counts in measure(run).items()
     }
 
 
-def run_key(run: Any, task_fingerprint: str) -> str:
-    set_seed(0)
-    # A network that is built shows what its code may not, such as sizes or weights that it reads from a file.
-    network = run.method.network(run.task.encoder.size, 2, **run.method.options)
-    return fingerprint(vars(run.method), network, run.seed, run.rate, task_fingerprint)
-
-
-def kept_model(run: Any, out: Path, key: str) -> Model:
-    if not (kept := load_checkpoint(path := _record(out, key).with_suffix(".pt"))):
-        raise GcsaError(f"the weights in {path} are missing or damaged; delete {_record(out, key)} and compare again")
+def kept_model(run: Run, out: Path) -> Model:
+    if not (kept := load_checkpoint(path := out / "steps" / f"{run.key}.pt")):
+        raise GcsaError(f"{path} is missing or damaged; delete {path.with_suffix('.json')} and compare again")
     features = Features(FeatureConfig(**kept["features"]), run.task.encoder, run.task.parser, run.task.dataset.lexicon)
     (networks := torch.nn.ModuleList([run.method.new_network(features)])).load_state_dict(kept["weights"])
     return Model(features, run.method, networks, kept["threshold"], data=run.task.dataset.name)
 
 
-def _record(out: Path, key: str) -> Path:
-    return out / "steps" / f"{key}.json"
-
-
 def cached(out: Path, key: str, label: str, work: Callable[[Path], Measures]) -> Measures:
     """Unless they are kept under `key` already, `work` makes the measures, given a folder for its checkpoints."""
-    record, checkpoints = _record(out, key), out / "steps" / key
+    record, checkpoints = out / "steps" / f"{key}.json", out / "steps" / key
     try:
         rows = json.loads(record.read_text(encoding="utf-8"))["rows"]
     except (FileNotFoundError, ValueError):
@@ -196,13 +185,6 @@ def cached(out: Path, key: str, label: str, work: Callable[[Path], Measures]) ->
     return {Key(*row): np.array(counts) for row, counts in rows}
 
 
-def count_workers(device: torch.device, parser: Parser) -> int:
-    """A worker is a fork, which is safe only on Linux, and cannot share a GPU or the pipe to DDParser."""
-    if sys.platform != "linux" or device.type != "cpu" or parser.name.startswith(ddparser.NAME):
-        return 1
-    return min(torch.get_num_threads(), MOST_WORKERS)
-
-
 def do_side_by_side(jobs: Sequence[Callable[[], object]], workers: int) -> None:
     """Small networks train sooner on a core each than one by one on all the cores.
 
@@ -210,3 +192,45 @@ def do_side_by_side(jobs: Sequence[Callable[[], object]], workers: int) -> None:
     """
     options: Any = {"multiprocessing_context": "fork", "prefetch_factor": 1, "in_order": False}
     list(DataLoader(jobs, batch_size=None, collate_fn=call, num_workers=workers, **options))  # type: ignore[arg-type]
+
+
+class _StudyMeasures(Measures):
+    def __missing__(self, key: tuple) -> Counts:
+        return dict(self)[Key(*key)]  # so that a key may leave out its fold, if it has none
+
+
+class Study:
+    """The data, an encoder, a parser and all that is measured so far. Finished runs are kept under `out_dir`."""
+
+    def __init__(self, profile: str, out_dir: str | Path, **options: Any) -> None:
+        """The `options` are `encoder`, `parser` and `device`."""
+        self.sizes, self.out_dir = get_profile(profile), Path(out_dir)
+        self.settings = settings = Settings(epochs=self.sizes.epochs, **options)
+        self.dataset = load_dataset(self.sizes.data)
+        try:
+            if self.sizes.is_public:
+                fetch_study_data()
+        except GcsaError as error:
+            log.warning("The benchmark can run, but the later experiments will stop: %s", error)
+        frozen = Encoder(settings.encoder, self.sizes.layers, settings.device)
+        parser = _parsing_once(load_parser(settings.parser))
+        self.task = benchmark_task(self.dataset, frozen, parser, self.sizes.experiment_epochs)
+        # A worker is a fork, which is safe only on Linux, and cannot share a GPU or the pipe to DDParser.
+        can_fork = sys.platform == "linux" and frozen.device.type == "cpu" and not parser.name.startswith("ddparser")
+        # The sample's runs are too short to gain from workers.
+        self.workers = min(torch.get_num_threads(), MOST_WORKERS) if can_fork and self.sizes.is_public else 1
+        self.measures = _StudyMeasures()
+
+    def run(self, runs: Iterable[Run]) -> None:
+        self.measures |= run_all(runs, self.out_dir, self.workers)
+
+
+def _parsing_once(parser: Parser) -> Parser:
+    known: dict[str, Parse] = {}
+
+    def trees(sentences: list[str]) -> list[Parse]:
+        if new := [sentence for sentence in dict.fromkeys(sentences) if sentence not in known]:
+            known.update(zip(new, parser.trees(new), strict=True))
+        return [known[sentence] for sentence in sentences]
+
+    return replace(parser, trees=trees)

@@ -2,7 +2,6 @@
 
 import pandas as pd
 
-from gcsa_lite.moderation.comments import TOPICS
 from gcsa_lite.reproduction import protocol
 from gcsa_lite.reproduction.claims import verdict_table, verdicts_by_seed  # noqa: F401 (they are tables too)
 from gcsa_lite.reproduction.counting import Difference
@@ -75,9 +74,7 @@ def same_inputs_table(results: pd.DataFrame) -> pd.DataFrame:
 
 def unlisted_table(results: pd.DataFrame) -> pd.DataFrame:
     """Accuracy in per cent where the lexicon has no answer: the mean of what is found and what is left alone."""
-    experiments = {"abuse": "same inputs"} | {topic: topic for topic in TOPICS if topic in set(results.experiment)}
-    table = pd.DataFrame({name: means(results, each, 1.0).unseen_accuracy for name, each in experiments.items()})
-    table = table.loc[_LIKE_WITH_LIKE]
+    table = means(results, "same inputs", 1.0).unseen_accuracy[_LIKE_WITH_LIKE].to_frame("abuse")
     if "paper ablations" in set(results.experiment):
         table.loc["no attention", "abuse"] = means(results, "paper ablations", 1.0).unseen_accuracy["no attention"]
     return (100 * table).round(1)
@@ -113,13 +110,7 @@ def growth_table(results: pd.DataFrame) -> pd.DataFrame:
 
 
 def benchmark_table(results: pd.DataFrame) -> pd.DataFrame:
-    table = means(results, "benchmark")[list(METRICS)]
-    return readable(table[~table.index.isin(protocol.baselines("benchmark"))]).round(3)
-
-
-def ablation_table(results: pd.DataFrame) -> pd.DataFrame:
-    """F1 with each change, and its difference from `gcsa`'s with a 95% interval."""
-    return _changes(results, "benchmark")
+    return readable(means(results, "benchmark")[list(METRICS)]).round(3)
 
 
 def parser_table(results: pd.DataFrame) -> pd.DataFrame:

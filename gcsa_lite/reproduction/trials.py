@@ -8,8 +8,8 @@ from typing import Any, NamedTuple
 
 from gcsa_lite.charsets import read_text
 from gcsa_lite.resources import BUNDLED_DATA, fetch
+from gcsa_lite.text.parsing import Parse, one_tree
 from gcsa_lite.text.spans import Span, end_to_end
-from gcsa_lite.text.trees import Parse, one_tree
 
 # Columns of Universal Propositions. After the last come the roles, in one column for each of the sentence's verbs.
 _LEMMA, _HEAD, _RELATION, _IS_VERB, _ROLES = 2, 6, 7, 8, 10
@@ -72,5 +72,9 @@ def _read_kinds(path: Path) -> Iterator[Kinds]:
 
 def _dealt(sentences: list[Any]) -> dict[str, list[Any]]:
     random.Random(0).shuffle(sentences)
+    return three_splits(sentences)
+
+
+def three_splits(sentences: list[Any]) -> dict[str, list[Any]]:
     first, second = round(0.6 * len(sentences)), round(0.7 * len(sentences))
     return {"train": sentences[:first], "dev": sentences[first:second], "test": sentences[second:]}

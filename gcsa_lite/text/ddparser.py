@@ -5,7 +5,7 @@ import json
 import os
 import tarfile
 import time
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from contextlib import suppress
 from functools import cache, partial
 from pathlib import Path
@@ -17,7 +17,6 @@ from typing import Any
 from gcsa_lite.errors import GcsaError, explained
 from gcsa_lite.progress import progress
 from gcsa_lite.resources import NOTEBOOKS, data_dir, download, scratch_folder, sha256
-from gcsa_lite.text.trees import ROOT, Arcs, Attach
 
 # Seconds for one request, which may include loading the model. The largest takes a few.
 PATIENCE = 120
@@ -27,6 +26,9 @@ NAME = "ddparser"
 # Its time grows with the cube of a sentence's length, so a longer one is parsed in pieces.
 MOST_WORDS = 100
 _BATCH = 32
+
+# The heads and the relations of a sentence's words, as in CoNLL: words count from 1, and a root has the head 0.
+Columns = tuple[list[int], list[str]]
 
 
 class Worker:
@@ -99,10 +101,6 @@ def user_weights() -> Path | None:
     return _complete(Path(named).resolve()) if named else None
 
 
-def has_weights() -> bool:
-    return bool(user_weights()) or (data_dir() / "ddparser").is_dir()
-
-
 def official_weights() -> Path:
     """DDParser can download them itself, but it does not check the server's certificate."""
     folder, archive = data_dir() / "ddparser", data_dir() / "ddparser.tar.gz"
@@ -128,7 +126,7 @@ def _complete(folder: Path) -> Path:
     return folder
 
 
-def load(name: str) -> tuple[str, Attach]:
+def load(name: str) -> tuple[str, Callable[[list[list[str]]], list[Columns]]]:
     """With other weights than Baidu's, the parser's name gains their folder's name and their fingerprint."""
     python, weights = interpreter(), user_weights()
     if name != NAME and not (weights and name.endswith(f"-{_weights_hash(weights)}")):
@@ -144,7 +142,7 @@ def is_installed() -> bool:
         interpreter()
     except GcsaError:
         return False
-    return has_weights()
+    return bool(user_weights()) or (data_dir() / "ddparser").is_dir()
 
 
 def label(name: str) -> str:
@@ -159,26 +157,24 @@ def worker(python: Path, weights: Path, name: str) -> Worker:
     return Worker([str(python), "-I", str(Path(__file__).with_name("ddparser_worker.py")), str(weights)])
 
 
-def _attach(process: Worker, sentences: list[list[str]]) -> list[Arcs]:
+def _attach(process: Worker, sentences: list[list[str]]) -> list[Columns]:
     # An empty word crashes the whole batch, and white space changes the parse.
     cleaned = [tuple("".join(word.split()) or "_" for word in words) for words in sentences]
     pieces = [[words[start : start + MOST_WORDS] for start in range(0, len(words), MOST_WORDS)] for words in cleaned]
     by_length = sorted(dict.fromkeys(piece for sentence in pieces for piece in sentence), key=len)
-    parsed = {}
+    parsed: dict[tuple[str, ...], Columns] = {}
     for start in progress(range(0, len(by_length), _BATCH), "parsing"):
         batch = by_length[start : start + _BATCH]
-        for piece, (heads, relations) in zip(batch, process.ask(batch), strict=True):
-            parsed[piece] = Arcs([head - 1 for head in heads], relations)
+        parsed.update(zip(batch, process.ask(batch), strict=True))
     return [_joined([parsed[piece] for piece in sentence]) for sentence in pieces]
 
 
-def _joined(pieces: list[Arcs]) -> Arcs:
+def _joined(pieces: list[Columns]) -> Columns:
     """One tree, in which each later piece hangs on the first one's root."""
-    whole = Arcs([], [])
+    heads, relations = list[int](), list[str]()
     for piece in pieces:
-        before = len(whole.heads)
-        root = whole.heads.index(ROOT) if before else ROOT
+        before, root = len(heads), heads.index(0) + 1 if heads else 0
         for head, relation in zip(*piece, strict=True):
-            whole.heads.append(root if head == ROOT else head + before)
-            whole.relations.append("dep" if head == ROOT and before else relation)
-    return whole
+            heads.append(head + before if head else root)
+            relations.append("dep" if before and not head else relation)
+    return heads, relations

@@ -12,7 +12,7 @@ from pathlib import Path
 from typing import Any
 
 from gcsa_lite.charsets import read_text
-from gcsa_lite.errors import GcsaError
+from gcsa_lite.errors import GcsaError, log
 from gcsa_lite.files.labels import read_labelled
 from gcsa_lite.files.word_lists import starter_lexicon
 from gcsa_lite.resources import BUNDLED_DATA, fetch, manifest, sha256
@@ -22,6 +22,7 @@ from gcsa_lite.training.metrics import labelled_words
 
 PAPER_SENTENCE = "玛格丽特·福特是位精神分析专家, 为帮助病人比利, 她实地深入赌场了解赌徒的心理状况。"
 SPLITS = ("train", "dev", "test")
+FEWEST_IN_DEV = 20
 
 # A data set's name, one file of labelled texts, or a file for each of the SPLITS.
 Data = str | Path | Mapping[str, str | Path]
@@ -182,22 +183,22 @@ class Twins:
 
 @dataclass(frozen=True, kw_only=True)
 class Profile:
-    """`tuned_layers` is kept for old notebooks. Comparisons between methods keep the encoder frozen.
+    """`epochs` limits training on the benchmark, and `experiment_epochs` in the reproduction's other experiments.
 
     `sentences` get planted words. `articles` and COLD's `comments` test for false alarms. None means all of them.
-    `topic_texts` are the training comments of each topic, and `timings` the rounds in which word trees are timed.
+    Word trees of up to `tree_entries` entries are timed in so many rounds of `timings`.
     """
 
     data: str
     layers: int
-    tuned_layers: int = 0
     epochs: int = 30
+    experiment_epochs: int = 30
     seeds: tuple[int, ...] = (0, 1, 2)
     sentences: int | None = None
     articles: int | None = None
     comments: int | None = None
     folds: int = 5
-    topic_texts: int | None = None
+    tree_entries: int = 300_000
     timings: int = 9
 
     @property
@@ -218,3 +219,10 @@ def fetch_study_data() -> None:
     word_lists = ("sexhatelex", "ldnoobw", "paper-lexicon")
     for name in ("toxirewrite", *word_lists, "cold", "thucnews", "chnci", "chineseharm", "ud-gsdsimp"):
         fetch(name)
+
+
+def is_too_small(dev: Sequence[Document]) -> bool:
+    if is_small := (sensitive := sum(bool(label_of(text)) for text in dev)) < FEWEST_IN_DEV:
+        problem = f"dev has only {sensitive} sensitive texts, too few to choose a threshold by"
+        log.warning("Warning: %s, so a cautious one is used. Check it with gcsa evaluate on other texts.", problem)
+    return is_small

@@ -13,8 +13,7 @@ from torch import Tensor
 
 from gcsa_lite.lookup.matcher import Matcher
 from gcsa_lite.model.encoder import Encoder
-from gcsa_lite.model.features import FeatureConfig, Features, MatchCounts
-from gcsa_lite.model.graph import TextGraph, relation_labels
+from gcsa_lite.model.features import FeatureConfig, Features, MatchCounts, TextGraph, relation_labels
 from gcsa_lite.model.pipeline import Model
 from gcsa_lite.text.parsing import Parser
 from gcsa_lite.text.spans import Document, Found, Span, half_covered, label_of, merge_words

@@ -16,9 +16,8 @@ from accelerate.utils import broadcast_object_list, set_seed
 from torch import Tensor, nn
 
 from gcsa_lite.errors import log
-from gcsa_lite.model.graph import TextGraph
-from gcsa_lite.model.networks import FineTuned, checked_logits
-from gcsa_lite.model.output_rules import OutputRule
+from gcsa_lite.model.features import TextGraph
+from gcsa_lite.model.networks import FineTuned, OutputRule, checked_logits
 from gcsa_lite.progress import progress
 from gcsa_lite.resources import replacing
 from gcsa_lite.training.settings import PATIENCE, RATE, Settings

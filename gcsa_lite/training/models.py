@@ -2,20 +2,17 @@
 
 import math
 from collections.abc import Callable
-from dataclasses import replace
 from functools import partial
 from pathlib import Path
 
+import joblib
 from accelerate.utils import set_seed
 from torch import nn
 
 from gcsa_lite.errors import GcsaError, log
-from gcsa_lite.fingerprints import fingerprint
-from gcsa_lite.model import pretrained
-from gcsa_lite.model.encoder import Encoder
+from gcsa_lite.model.encoder import Encoder, choose_device, count_layers
 from gcsa_lite.model.networks import UpperLayers, variant
 from gcsa_lite.model.pipeline import Model
-from gcsa_lite.model.pretrained import choose_device
 from gcsa_lite.text.parsing import load_parser
 from gcsa_lite.training.datasets import Dataset
 from gcsa_lite.training.examples import Examples, Scored, make_examples
@@ -24,6 +21,13 @@ from gcsa_lite.training.metrics import THRESHOLDS, best_threshold, f1
 from gcsa_lite.training.settings import Settings
 
 EVERYDAY_ALARMS = 0.025
+_FOLDERS = ("text", "lookup", "model", "training", "moderation", "reproduction")
+_SOURCE = [file.read_bytes() for name in _FOLDERS for file in sorted(Path(__file__).parents[1].glob(f"{name}/*.py"))]
+
+
+def fingerprint(*values: object) -> str:
+    """A hash of the values and of our source, under which to keep what they determine. It sees no user's code."""
+    return joblib.hash((_SOURCE, values))[:16]
 
 
 def train_model(
@@ -34,14 +38,13 @@ def train_model(
 ) -> tuple[Model, list[Epoch]]:
     """Return the model with its threshold chosen on dev, and a record of its epochs.
 
-    Given a folder for `checkpoints`, an interrupted run goes on from its last epoch.
+    Given a folder for `checkpoints`, an interrupted run of a built-in method goes on from its last epoch.
     """
-    examples = prepare_examples(dataset, settings)
-    if checkpoints:
+    examples, folder = prepare_examples(dataset, settings), None
+    if checkpoints and variant(settings.method).is_built_in:
         encoder, parser = examples.features.encoder, examples.features.parser
-        inputs = (dataset, settings, variant(settings.method), encoder.cache_key, parser.name, parser.source)
-        checkpoints = Path(checkpoints, fingerprint(inputs))
-    return train_on(examples, settings, checkpoints, after_epoch)
+        folder = Path(checkpoints, fingerprint(dataset, settings, encoder.cache_key, parser.name, parser.source))
+    return train_on(examples, settings, folder, after_epoch)
 
 
 def prepare_examples(dataset: Dataset, settings: Settings) -> Examples:
@@ -49,7 +52,7 @@ def prepare_examples(dataset: Dataset, settings: Settings) -> Examples:
     if (count := processes(choose_device(settings.device)).num_processes) > 1:
         log.info("training in %d processes", count)
     parser = load_parser(settings.parser)
-    layers = min(settings.layers, pretrained.count_layers(settings.encoder))
+    layers = min(settings.layers, count_layers(settings.encoder))
     tuned_layers = min(settings.tuned_layers, layers)
     encoder = Encoder(settings.encoder, layers - tuned_layers, settings.device)
     if tuned_layers:
@@ -66,12 +69,8 @@ def train_on(
     after_epoch: Callable[[Epoch], object] | None = None,
 ) -> tuple[Model, list[Epoch]]:
     """The folder of `checkpoints` must be this run's alone."""
-    features, method, settings = (
-        examples.features,
-        variant(settings.method),
-        replace(settings, seed=settings.seed % 2**32),
-    )
-    set_seed(settings.seed)
+    features, method = examples.features, variant(settings.method)
+    set_seed(settings.seed % 2**32)
     model = Model(features, method, nn.ModuleList([network := method.new_network(features)]), data=examples.data)
     score_dev, entries = partial(best_on_dev, model, examples), features.entry_vectors
     history = fit(network, method.rule, examples.train, entries, score_dev, settings, checkpoints, after_epoch)

@@ -11,9 +11,8 @@ from torch import Tensor, nn
 from torch.utils.data import DataLoader
 
 from gcsa_lite.errors import GcsaError
-from gcsa_lite.model.graph import TextGraph, collate
+from gcsa_lite.model.features import TextGraph, collate
 from gcsa_lite.model.networks import MethodLike, variant
-from gcsa_lite.model.pretrained import has_cpu_bfloat16
 from gcsa_lite.resources import DEFAULT_ENCODER
 
 PATIENCE = 3
@@ -41,7 +40,8 @@ class Hardware:
         if device.type == "cuda":
             return torch.bfloat16 if torch.cuda.is_bf16_supported(including_emulation=False) else torch.float16
         # bfloat16 halves a CPU's time for fine-tuning. Frozen runs are quick anyway, and stay alike on all processors.
-        usual = torch.bfloat16 if fine_tunes and device.type == "cpu" and has_cpu_bfloat16() else torch.float32
+        has_bfloat16 = torch.cpu.get_capabilities().get("avx512_bf16")  # emulated, it is slower than float32
+        usual = torch.bfloat16 if fine_tunes and device.type == "cpu" and has_bfloat16 else torch.float32
         return PRECISIONS.get(os.environ.get("ACCELERATE_MIXED_PRECISION", ""), usual)
 
     def loader(self, graphs: Sequence[TextGraph], batches: list[list[int]], device: torch.device) -> DataLoader:

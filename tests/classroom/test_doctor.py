@@ -2,7 +2,6 @@ import pytest
 
 from gcsa_lite import resources
 from gcsa_lite.classroom import doctor
-from gcsa_lite.course import charts
 from gcsa_lite.text import parsing
 
 
@@ -16,7 +15,7 @@ def test_a_fresh_install_passes_and_is_told_what_to_fetch(gcsa, tmp_path):
     result = gcsa("doctor", env={"HF_HUB_CACHE": str(tmp_path / "empty")})
     assert result.returncode == 0, result.stdout
     subjects = [line.split()[1] for line in result.stdout.splitlines() if line[0] != " "]
-    assert {"environment", "font", "parser", "encoder", "data", "device"} <= set(subjects)
+    assert {"environment", "parser", "encoder", "data", "device"} <= set(subjects)
     assert "Fix: gcsa fetch encoder" in result.stdout and "Fix: gcsa fetch toxirewrite" in result.stdout
 
 
@@ -26,13 +25,10 @@ def test_each_fault_gets_its_fix_and_does_not_hide_the_others(tmp_path, monkeypa
         (tmp_path / "data" / "encoder" / file).write_text("damaged")
     monkeypatch.setenv("GCSA_CACHE_DIR", str(tmp_path / "data" / "encoder" / "vocab.txt"))
     monkeypatch.setattr(doctor, "requires", lambda _: ["absent-package>=1"])
-    monkeypatch.setattr(charts, "CHINESE_FONT", "DejaVu Sans")
-    monkeypatch.setattr(charts.plt, "rcParams", {})
     monkeypatch.setattr(parsing, "SPACY_MODEL", "absent_model")
     found = {subject: f"{f.level} {f.message} {f.fix}" for subject, f in doctor.examine()}
     expected = {
         "environment": ("FAIL", "absent-package", "pip install"),
-        "font": ("FAIL", "lacks Chinese", "pip install"),
         "parser": ("note", "chain", "spacy download"),
         "encoder": ("FAIL", "wrong SHA-256", "gcsa fetch encoder"),
         "cache": ("FAIL", "vocab.txt", "GCSA_CACHE_DIR"),

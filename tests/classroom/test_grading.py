@@ -12,11 +12,12 @@ from nbgrader.utils import is_solution
 
 from gcsa_lite import GcsaError
 from gcsa_lite.classroom.gradebook import Gradebook, grade_class, write_gradebook
-from gcsa_lite.classroom.marking import Mark, Marked, mark
+from gcsa_lite.classroom.marking import LACKING, Mark, Marked, mark
 from gcsa_lite.classroom.notebooks import grade_id, graded_cells, points_of, read_masters, student_copy
 from gcsa_lite.outputs import write_output
 from gcsa_lite.resources import NOTEBOOKS
 
+STORED = Path(__file__).parents[1] / "stored"
 DOUBLE, DOUBLE_TEST, SQUARE, SQUARE_TEST = 3, 4, 5, 6
 
 
@@ -90,6 +91,7 @@ CLASS = {
     "makes Markdown": ([to_markdown], 3, "was a Markdown"),
     "deletes a test": ([WRONG, lambda cells: cells.pop(SQUARE_TEST)], 1, "test square was deleted"),
     "deletes and is right": ([lambda cells: cells.pop(DOUBLE_TEST)], 3, "test double was deleted"),
+    "deletes an exercise": ([lambda cells: cells.__delitem__(slice(SQUARE, None))], 1, "the notebook lacks square"),
     "duplicates a test": ([copy_of(DOUBLE_TEST)], 3, "test double was duplicated"),
     "duplicates an answer": ([copy_of(DOUBLE)], 3, "ok"),
     "edits a test": ([WRONG, put(SQUARE_TEST, "pass")], 1, "test square was edited"),
@@ -242,20 +244,20 @@ def test_a_zip_from_canvas_is_marked(own_source, tmp_path):
     assert book.rows["liwei"]["week1"].score == 3 and book.ids == {"liwei": "1201"}
 
 
-@pytest.mark.parametrize(
-    ("release", "name"),
-    [("8482d2d", "01_trie_and_dfa.ipynb"), ("8482d2d", "07_training.ipynb"), ("2490664", "07_training.ipynb")],
-)
-def test_a_released_handout_is_marked_on_its_own_exercises(release, name, tmp_path):
-    stored = Path(__file__).parents[1] / "stored"
-    notebook = nbformat.read(stored / f"handout-{release}" / name, as_version=4)
-    solutions = {grade_id(cell): cell.source for cell in read_masters(NOTEBOOKS)[name].cells if is_solution(cell)}
-    solutions["my_gcsa-answer"] = (stored / "handout-2490664" / "my_gcsa.txt").read_text(encoding="utf-8")
+@pytest.mark.parametrize("path", sorted(STORED.glob("handout-*/*.ipynb")), ids=lambda path: path.parent.name)
+def test_any_releases_notebook_is_marked_by_its_ids_and_what_it_lacks_scores_nothing(path):
+    notebook, master = nbformat.read(path, as_version=4), read_masters(NOTEBOOKS)[path.name]
+    solutions = {grade_id(cell): cell.source for cell in master.cells if is_solution(cell)}
+    solutions["my_gcsa-answer"] = (STORED / "handout-2490664" / "my_gcsa.txt").read_text(encoding="utf-8")
     for cell in filter(is_solution, notebook.cells):
         cell.source = solutions[grade_id(cell)]
-    hand_in(tmp_path / "ann", "mine.ipynb", notebook)
-    [row] = grade_class(tmp_path, NOTEBOOKS).rows["ann"].values()
-    assert row.score == row.max_score == sum(map(points_of, graded_cells(notebook))) and "restored" not in row.status
+    row, present = mark(notebook, master, NOTEBOOKS, 120), set(map(grade_id, notebook.cells))
+    lacking = [grade_id(cell) for cell in graded_cells(master) if grade_id(cell) not in present]
+    assert bool(lacking) == path.name.startswith("07")
+    assert row.status == (f"the notebook lacks {', '.join(lacking)}" if lacking else "ok")
+    assert row.max_score == sum(map(points_of, graded_cells(master)))
+    for each in row.marks:
+        assert (each.score, each.comment) == ((0, LACKING) if each.name in lacking else (each.points, "right"))
 
 
 def test_practice_earns_no_points_but_is_still_judged(tmp_path):

@@ -78,4 +78,4 @@ def test_the_clouds_set_up_cell_does_nothing_on_a_laptop(own_source, tmp_path, m
     assert commands == []
     monkeypatch.setenv("KAGGLE_KERNEL_RUN_TYPE", "Interactive")
     exec(cell, {})
-    assert commands[0][-2:] == ["--no-deps", "a 'quoted' \\ source"] and len(commands) == 2
+    assert commands[0][-3:] == ["--no-deps", "lazy-loader", "a 'quoted' \\ source"] and len(commands) == 2

@@ -54,15 +54,6 @@ def test_a_page_draws_its_equations_with_nothing_from_the_network(tmp_path):
     assert not re.search(r"(src=|<link[^>]*href=|url\()[\"']?(https?:)?//", page)
 
 
-def test_a_misspelt_parameter_is_refused_whether_given_or_declared(tmp_path):
-    notebook = write_notebook(tmp_path)
-    with pytest.raises(GcsaError, match="no parameter called 'profle'"):
-        run_notebooks([notebook], tmp_path / "out", {"profle": "cpu"})
-    notebook.write_bytes(notebook.read_bytes().replace(b"profile", b"porfile"))
-    with pytest.raises(GcsaError, match="no parameter called 'porfile'"):
-        run_notebooks([notebook], tmp_path / "out", {"profile": "cpu"})
-
-
 def test_a_run_does_not_overwrite_its_own_source(tmp_path):
     with pytest.raises(GcsaError, match="--out"):
         run_notebooks([write_notebook(tmp_path)], tmp_path, {})

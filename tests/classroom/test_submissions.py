@@ -4,8 +4,7 @@ import zipfile
 import pytest
 
 from gcsa_lite import GcsaError
-from gcsa_lite.classroom.roster import read_roster, with_rosters_student
-from gcsa_lite.classroom.submissions import Student, find_files, labels
+from gcsa_lite.classroom.submissions import Student, find_files, labels, read_roster, with_rosters_student
 
 
 def zipped(files):

@@ -1,4 +1,3 @@
-import signal
 import sys
 from unittest.mock import ANY
 
@@ -30,7 +29,8 @@ def as_in_a_notebook(source):
         ("import gcsa_lite\ndef f(x):\n try: gcsa_lite.errors.first_line(x)\n except: return [2]", "calls first_line"),
     ],
 )
-def test_a_fault_is_printed_and_raises_only_when_strict(source, message, capsys):
+def test_a_fault_is_printed_and_raises_only_when_strict(source, message, capsys, monkeypatch):
+    monkeypatch.setattr("gcsa_lite.course.watching.MOST_STEPS", 100_000)
     answer, tracer = as_in_a_notebook(source), sys.gettrace()
     check(answer, ([1], [2]))
     assert message in capsys.readouterr().out
@@ -63,8 +63,8 @@ def test_an_exercise_may_lend_the_packages_layers_and_no_more(capsys):
     from gcsa_lite.model.layers import RelationGCN
 
     source = """import torch
-from gcsa_lite.model.gcn import RelationGCN
-from gcsa_lite.text.folding import fold
+from gcsa_lite.model import RelationGCN
+from gcsa_lite.text import fold
 def f(text):
     layer, extra = RelationGCN(2, 3, 1), text and fold(text)
     return len(layer(torch.ones(1, 2), torch.zeros(2, 1).long(), torch.zeros(1).long())[0]) + len(extra)"""
@@ -98,7 +98,8 @@ def test_ours_stands_in_until_the_students_passes():
         ("x *= 10**6\n while True: x = x + [1]", "seconds"),
     ],
 )
-def test_the_message_names_the_cause_in_a_few_lines(body, message, capsys):
+def test_the_message_names_the_cause_in_a_few_lines(body, message, capsys, monkeypatch):
+    monkeypatch.setattr("gcsa_lite.course.watching.MOST_SECONDS", 1 if message == "seconds" else 60)
     check(as_in_a_notebook(f"def f(x):\n {body}"), ([1], [2]))
     printed = capsys.readouterr().out
     assert message in printed and len(printed.splitlines()) <= 12
@@ -131,12 +132,10 @@ def test_a_check_that_lacks_the_lesson_says_so(capsys):
     assert "`np` is not defined. After a restart, run the cells above" in capsys.readouterr().out
 
 
-def test_an_interrupt_gets_past_a_bare_except():
-    source = "import signal\ndef f():\n while True:\n  try: signal.raise_signal(signal.SIGINT)\n  except: pass"
-    usual = signal.getsignal(signal.SIGINT)
-    with pytest.raises(KeyboardInterrupt):
-        check(as_in_a_notebook(source), (1,))
-    assert signal.getsignal(signal.SIGINT) is usual
+def test_an_answer_that_is_stopped_still_leaves_its_with_blocks(capsys, monkeypatch):
+    monkeypatch.setattr("gcsa_lite.course.watching.MOST_STEPS", 100_000)
+    check(as_in_a_notebook("import torch\ndef f():\n with torch.no_grad():\n  while True: pass"), (1,))
+    assert "100,000 steps" in capsys.readouterr().out and torch.is_grad_enabled()
 
 
 def test_a_return_after_an_endless_loop_is_not_said_to_be_missing(capsys):

@@ -5,6 +5,7 @@ import warnings
 
 import matplotlib.pyplot as plt
 import nbformat
+import papermill
 import pytest
 from nbconvert import SlidesExporter
 
@@ -109,3 +110,10 @@ def test_figures_have_chinese_glyphs_and_keep_dollar_signs_as_text():
         plt.savefig(io.BytesIO())
         assert "CJK SC" in plt.gca().texts[-1].get_fontproperties().get_name()
     plt.close()
+
+
+@pytest.mark.parametrize("path", NOTEBOOKS, ids=lambda path: path.stem)
+def test_no_parameter_is_misspelt(path):
+    """A run would leave it at its default, in silence."""
+    readers = {"glove_file", "texts_file", "lexicon_file", "model_folder"}
+    assert set(papermill.inspect_notebook(str(path))) <= {"profile", "device", "parser", "encoder", "out_dir", *readers}

@@ -9,9 +9,14 @@ from textwrap import indent
 import pytest
 from nbgrader.utils import is_grade, is_solution
 
-from gcsa_lite.classroom.notebooks import code_cells, grade_id, points_of, read_masters, student_copy
+from gcsa_lite.classroom.notebooks import grade_id, points_of, read_masters, student_copy
 from gcsa_lite.course.watching import WrongAnswer
 from gcsa_lite.resources import NOTEBOOKS
+
+
+def code_cells(notebook):
+    return [cell for cell in notebook.cells if cell.cell_type == "code"]
+
 
 MASTERS = read_masters(NOTEBOOKS)
 WRONG = tomllib.loads(Path(__file__).with_name("wrong_answers.toml").read_text(encoding="utf-8"))

@@ -10,11 +10,11 @@ import pytest
 import torch
 
 from gcsa_lite.course.toys import scrambled
-from gcsa_lite.model.graph import collate
+from gcsa_lite.model.encoder import Encoder
+from gcsa_lite.model.features import collate
 from gcsa_lite.model.networks import variant
-from gcsa_lite.model.pretrained import load_tokenizer
 from gcsa_lite.reproduction.comparison import compare
-from gcsa_lite.resources import BUNDLED_DATA, DEFAULT_ENCODER, NOTEBOOKS
+from gcsa_lite.resources import BUNDLED_DATA, NOTEBOOKS
 from gcsa_lite.text.spans import Span
 from gcsa_lite.training.metrics import score
 from gcsa_lite.training.models import prepare_examples
@@ -66,7 +66,7 @@ def test_students_networks_enter_a_comparison_unchanged(names, lessons_network, 
 
 def test_it_learns_the_sample_and_its_saved_model_gives_the_score_that_it_printed(sample, tmp_path):
     model = tmp_path / "new folder" / "model.pt"
-    data, bert = ["--data", BUNDLED_DATA / "sample"], load_tokenizer(DEFAULT_ENCODER).name_or_path
+    data, bert = ["--data", BUNDLED_DATA / "sample"], Encoder(layers=0).tokenizer.name_or_path
     trained = run("train", *data, "--lexicon", BUNDLED_DATA / "lexicon.tsv", "--out", model, "--bert", bert)
     assert trained.returncode == 0 and b"Warning" not in trained.stderr, trained.stderr
     printed = float(trained.stdout.split()[-1])

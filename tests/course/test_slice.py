@@ -1,11 +1,11 @@
-"""In a file of its own, so that it can run beside the whole course."""
-
 import nbformat
+import pytest
 
 from gcsa_lite.classroom.execution import choose_notebooks, run_notebooks
 from gcsa_lite.reproduction.results import read_results
 
 
+@pytest.mark.slow
 def test_a_slice_of_the_cpu_profile_gives_the_committed_numbers(public_data, assert_no_drift, tmp_path):
     notebook = nbformat.read(choose_notebooks(["08"])[0], as_version=4)
     notebook.cells = [cell for cell in notebook.cells if "slice" in cell.metadata.get("tags", [])]

@@ -1,3 +1,5 @@
+import gzip
+
 import pytest
 
 from gcsa_lite import GcsaError
@@ -20,11 +22,11 @@ def test_files_as_they_are_published_give_the_same_vectors(tmp_path, text):
     ("data", "cause"),
     [
         (b"", "no vectors"),
-        (b"a 1 2\nb 1\n", "line 2 is too short"),
+        (b"a 1 2\nb 1\n", "line 2: expected a word and 2 numbers"),
         (b"a 1 2\nb 1 x\n", "line 2"),
-        (b"a 1 2\nb 1 2 3\n", "line 2 has more than 2"),
+        (b"a 1 2\nb 1 2 3\n", "line 2: expected a word and 2 numbers"),
         (b"a,1,2\n", "line 1"),
-        (CLEAN.encode("gbk"), "not UTF-8"),
+        (gzip.compress(CLEAN.encode(), mtime=0), "not text"),
     ],
 )
 def test_another_kind_of_file_is_refused_with_the_cause(tmp_path, data, cause):

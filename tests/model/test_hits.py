@@ -3,8 +3,8 @@ import math
 import pytest
 
 from gcsa_lite.model.features import KINDS, NO_ENTRY, HitFinder
+from gcsa_lite.text.parsing import ROOT, one_tree
 from gcsa_lite.text.spans import Span
-from gcsa_lite.text.trees import ROOT, one_tree
 
 
 def hits(words, entries, hints=(), counts=None, added=()):

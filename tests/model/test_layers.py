@@ -7,11 +7,11 @@ from hypothesis import strategies as st
 from torch_geometric.nn import GCNConv
 
 from gcsa_lite.model.decoding import _flags
-from gcsa_lite.model.graph import SELF, UNKNOWN, edges
+from gcsa_lite.model.features import SELF, UNKNOWN, edges
 from gcsa_lite.model.layers import LexiconAttention, RelationGCN
-from gcsa_lite.model.output_rules import SOFTMAX
+from gcsa_lite.model.networks import SOFTMAX
+from gcsa_lite.text.parsing import ROOT, one_tree
 from gcsa_lite.text.spans import Span
-from gcsa_lite.text.trees import ROOT, one_tree
 
 RELATIONS = (SELF, UNKNOWN, "nsubj", "dobj")
 

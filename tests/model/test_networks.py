@@ -1,7 +1,7 @@
 import torch
 
 from gcsa_lite.model.baselines import DenselyConnected, hierarchy
-from gcsa_lite.model.graph import TextGraph
+from gcsa_lite.model.features import TextGraph
 
 
 def lines(*starts):

@@ -7,7 +7,7 @@ import pytest
 import transformers
 
 from gcsa_lite import Detector, GcsaError
-from gcsa_lite.model.saving import save_model
+from gcsa_lite.model.pipeline import save_model
 from gcsa_lite.training.models import train_model
 from gcsa_lite.training.settings import Settings
 

@@ -12,13 +12,12 @@ from torch_geometric.data import Batch
 
 from gcsa_lite import Detector, GcsaError
 from gcsa_lite.errors import MAX_MODEL_ENTRIES
+from gcsa_lite.model.earlier_formats import Ensemble
 from gcsa_lite.model.encoder import Encoder
-from gcsa_lite.model.features import FeatureConfig, Features
+from gcsa_lite.model.features import FeatureConfig, Features, TextGraph
 from gcsa_lite.model.folder import SavedModel
-from gcsa_lite.model.graph import TextGraph
 from gcsa_lite.model.networks import METHODS, variant
-from gcsa_lite.model.pipeline import Model
-from gcsa_lite.model.saving import open_model, save_model
+from gcsa_lite.model.pipeline import Model, open_model, save_model
 from gcsa_lite.text.parsing import load_parser
 from gcsa_lite.text.spans import Document, characters
 from gcsa_lite.training.examples import Scored, Split
@@ -81,7 +80,7 @@ def test_an_ensemble_weighs_its_votes_and_raises_a_second_word_up_to_its_lines_f
 
     model = untrained(tiny_encoder, "linear", 0.5, "赌场")
     model.networks = torch.nn.ModuleList([Fixed([0.6, 0.2, 0.8, 0.5, 0.1]), Fixed([1.0, 0.4, 0.8, 0.3, 0.1])])
-    model.votes, model.second_word = [0.25, 0.75], 0.7
+    model = Ensemble(**vars(model) | {"second_word": 0.7}, votes=[0.25, 0.75])
     graph = TextGraph(x=torch.zeros(5, 1), starts_line=torch.tensor([True, False, False, True, False]))
     assert model.scores([graph]) == [pytest.approx([0.9, 0.35 / 0.7, 0.9, 0.35, 0.1 / 0.7])]
 
@@ -100,7 +99,7 @@ def test_hiding_entries_from_a_text_equals_taking_them_out_of_the_lexicon(model)
     texts, whole = ["骗子去了赌场", "赌场里有骗子"], model.features.lexicon
     batch = Batch.from_data_list(graphs_of(model, texts))
     batch.visible = torch.tensor([[entry != hidden for entry in whole] for hidden in ("赌场", "骗子")])
-    first = replace(model, networks=model.networks[:1].eval(), votes=[1], second_word=1)
+    first = replace(model, networks=model.networks[:1].eval(), second_word=1)
     masked = model.method.rule.probabilities(first.networks[0](batch, model.features.entry_vectors), batch)
     expected = []
     for text, hidden in zip(texts, ("赌场", "骗子"), strict=True):

@@ -15,9 +15,9 @@ from sklearn.metrics import roc_auc_score
 from gcsa_lite import Detector, GcsaError, evaluate, review, train
 from gcsa_lite.files.word_lists import read_lexicon
 from gcsa_lite.moderation.comments import TOPICS, sample_comments, topic_comments, topic_lexicon
-from gcsa_lite.moderation.recipes import is_labelled_by_word
+from gcsa_lite.moderation.learning import is_labelled_by_word
 from gcsa_lite.moderation.reviewing import rows_to_label
-from gcsa_lite.moderation.self_training import Pile, by_labels, by_list
+from gcsa_lite.moderation.topic_training import Pile, by_labels, by_list
 from gcsa_lite.text.spans import Document, Judgement, Span, WholeText, characters
 
 WORDS = topic_lexicon("gambling")
@@ -185,11 +185,13 @@ def test_the_smallest_piles_give_lookup(texts, tmp_path):
     assert list(map(bool, Detector.load(train(texts, tmp_path, WORDS)).detect(["去赌场", "赌气"]))) == [True, False]
 
 
-def test_detecting_with_a_topic_model_never_loads_torch(folder):
-    stored = Path(__file__).parents[1] / "stored" / "format-2" / "only-lookup"
-    detect = f"Detector.load(sys.argv[1]).detect(['快来赌场充值{next(iter(read_lexicon(stored / 'lexicon.tsv')))}'])"
-    program = f"import sys; from gcsa_lite import Detector; assert any({detect}) and 'torch' not in sys.modules"
-    assert [subprocess.run([sys.executable, "-c", program, each]).returncode for each in (folder, stored)] == [0, 0]
+def test_training_a_topic_and_detecting_with_it_never_load_torch(gcsa, write_jsonl, tmp_path):
+    (tmp_path / "torch.py").write_text("raise SystemExit('torch was imported')")
+    (tmp_path / "words").write_text("\n".join(WORDS), encoding="utf-8")
+    data, env = write_jsonl([{"text": text} for text in PILE]), {"PYTHONPATH": str(tmp_path)}
+    trained = gcsa("train", "--data", data, "--lexicon", tmp_path / "words", "--out", tmp_path / "model", env=env)
+    assert trained.returncode == 0 and "It looks most for" in trained.stderr, trained.stderr
+    assert '"guess": true' in gcsa("detect", data, "--model", tmp_path / "model", env=env).stdout
 
 
 @pytest.mark.parametrize("ending", ["csv", "xlsx"])

@@ -1,11 +1,7 @@
-import importlib
 import io
 import json
 import logging
 import shutil
-import subprocess
-import sys
-from argparse import Namespace
 from pathlib import Path
 
 import matplotlib.pyplot as plt
@@ -17,16 +13,14 @@ from torch import nn
 import gcsa_lite
 from gcsa_lite import Detector, GcsaError, evaluate
 from gcsa_lite.course.result_figures import draw_lines, draw_seeds
-from gcsa_lite.fingerprints import fingerprint
 from gcsa_lite.model import save_model
-from gcsa_lite.model.layers import RelationGCN
 from gcsa_lite.reproduction import compare, variant
 from gcsa_lite.reproduction.benchmark import run_benchmark
 from gcsa_lite.reproduction.results import means, save_results
-from gcsa_lite.reproduction.study import Study
+from gcsa_lite.reproduction.runs import Study
 from gcsa_lite.resources import BUNDLED_DATA
 from gcsa_lite.text import Span
-from gcsa_lite.training import score
+from gcsa_lite.training import models, score
 
 CELL = """
 from torch import nn
@@ -88,7 +82,7 @@ def test_a_network_from_a_cell_is_treated_as_a_built_in_is(quickly, tiny_encoder
     difference, low, high = result.difference("mine", "gcsa")
     assert low < difference < high and difference == pytest.approx(result.table.f1["mine"] - result.table.f1["gcsa"])
     assert difference != 0 and result.table.loc["mine", "f1"] > 0
-    with pytest.raises(GcsaError, match="no 'theirs'"):
+    with pytest.raises(GcsaError, match="no method 'theirs'"):
         result.difference("mine", "theirs")
 
     study = Study("sample", tmp_path / "study", encoder=tiny_encoder, parser="bundled", device="cpu")
@@ -104,17 +98,22 @@ def test_either_output_rule_fits_any_network(quickly):
     assert list(alarms.index) == ["mine", "mine argmax", "paper"] and alarms["mine argmax"] > 0.95
 
 
-def test_a_run_is_repeated_only_if_what_it_depends_on_has_changed(trains, tmp_path):
-    assert trains({"mine": from_a_cell()})
-    assert not trains({"renamed": from_a_cell("# A comment, and an unrelated name.\nunused = 1\n" + CELL)})
-    for old, new in (("WIDTH = 16", "WIDTH = 8"), ("h.relu()", "h.tanh()"), ("[batch.x, h]", "[h, batch.x]")):
-        assert trains({"mine": from_a_cell(CELL.replace(old, new))}), new
+def test_a_built_in_method_is_trained_again_only_if_what_it_depends_on_has_changed(trains, tmp_path):
+    assert trains({"mine": "linear"}) and not trains({"renamed": "linear"})
+    assert trains({"mine": variant("linear", output="softmax")})
     for options in ({"seeds": [1]}, {"epochs": 2}, {"parser": "chain"}, {"layers": 1}, {"lexicon": ["赌场"]}):
-        assert trains({"mine": from_a_cell()}, **options), options
-    assert not trains({"mine": from_a_cell()})
+        assert trains({"mine": "linear"}, **options), options
+    assert not trains({"mine": "linear"})
     for record in tmp_path.rglob("*.json"):
         record.write_bytes(record.read_bytes()[:-3])
-    assert trains({"mine": from_a_cell()})
+    assert trains({"mine": "linear"})
+
+
+def test_a_users_own_network_is_always_trained(trains):
+    class Subclass(variant("linear").network):
+        pass
+
+    assert trains({"mine": Subclass}) and trains({"mine": Subclass})
 
 
 def test_the_users_files_are_a_data_set_and_an_edit_to_one_counts(quickly, trains, tmp_path):
@@ -129,26 +128,12 @@ def test_the_users_files_are_a_data_set_and_an_edit_to_one_counts(quickly, train
             quickly({"linear": "linear"}, data=data)
 
 
-def test_edits_to_the_package_count_unless_they_are_to_the_course(tiny_encoder, tmp_path):
-    package = shutil.copytree(Path(gcsa_lite.__file__).parent, tmp_path / "gcsa_lite")
-    shutil.copytree(BUNDLED_DATA, tmp_path / "data")
-    methods = {"linear": "linear", "gcsa": "gcsa"}
-    program = (
-        f"from gcsa_lite.reproduction import compare; compare({methods}, seeds=[0], epochs=1, encoder={tiny_encoder!r})"
-    )
-
-    def runs_kept_after(*edits):
-        for file, old, new in edits:
-            source = (package / file).read_text(encoding="utf-8")
-            assert old in source
-            (package / file).write_text(source.replace(old, new), encoding="utf-8")
-        subprocess.run([sys.executable, "-B", "-c", program], cwd=tmp_path, check=True)
-        return len(list(tmp_path.glob("runs/compare/steps/*.json")))
-
-    assert runs_kept_after() == 2
-    figure, grader = ("course/charts.py", "0.26", "0.27"), ("classroom/gradebook.py", "60, 5", "61, 5")
-    assert runs_kept_after(figure, grader) == 2
-    assert runs_kept_after(("training/loop.py", "ENTRY_DROPOUT = 0.2", "ENTRY_DROPOUT = 0.3")) == 4
+def test_an_edit_to_the_packages_training_code_counts(trains, monkeypatch):
+    loop, figures = (Path(gcsa_lite.__file__).parent / name for name in ("training/loop.py", "course/charts.py"))
+    assert loop.read_bytes() in models._SOURCE and figures.read_bytes() not in models._SOURCE
+    assert trains({"linear": "linear"})
+    monkeypatch.setattr(models, "_SOURCE", [*models._SOURCE, b"an edit"])
+    assert trains({"linear": "linear"})
 
 
 def giving(change):
@@ -206,21 +191,6 @@ def test_figures_show_any_number_of_methods(count):
     plt.close("all")
 
 
-def test_what_a_network_takes_from_outside_its_code_counts(tmp_path):
-    class Scaled(nn.Module):
-        def __init__(self):
-            super().__init__()
-            self.scale = json.loads((tmp_path / "scale.json").read_text())
-
-    keys = set()
-    for scale in ("1", "2", "1"):
-        (tmp_path / "scale.json").write_text(scale)
-        keys.add(fingerprint(Scaled()))
-    assert len(keys) == 2
-    first, second = (Namespace(activation=from_a_cell(CELL.replace("relu", name))) for name in ("relu", "tanh"))
-    assert fingerprint(first) != fingerprint(second)
-
-
 @pytest.mark.parametrize(
     ("options", "cause"),
     [
@@ -250,35 +220,6 @@ def test_a_networks_own_loss_is_used_or_is_said_not_to_be(quickly, caplog):
     assert result.difference("own", "usual") != (0, 0, 0) and "loss" not in caplog.text
     assert quickly({"usual": usual, "unlike": Unlike}).difference("unlike", "usual") == (0, 0, 0)
     assert "own loss is not used" in caplog.text
-
-
-def test_a_built_in_layer_that_is_edited_in_memory_is_trained_again(trains, monkeypatch):
-    assert trains({"gcsa": "gcsa"}) and not trains({"gcsa": "gcsa"})
-
-    def message(self, x_j, alpha):
-        return 2 * alpha[:, None] * x_j
-
-    monkeypatch.setattr(RelationGCN, "message", message)
-    assert trains({"gcsa": "gcsa"})
-
-
-def test_a_module_of_the_users_counts_and_one_that_pip_put_in_any_folder_is_a_library(tmp_path, monkeypatch):
-    monkeypatch.syspath_prepend(tmp_path)
-    monkeypatch.setattr(sys, "dont_write_bytecode", True)
-    (tmp_path / "installed-1.dist-info").mkdir()
-    (tmp_path / "installed-1.dist-info" / "METADATA").write_text("Name: installed")
-    (tmp_path / "installed-1.dist-info" / "top_level.txt").write_text("installed")
-
-    def keys(module):
-        for body in ("h.relu()", "h.tanh()"):
-            (tmp_path / f"{module}.py").write_text(f"def squash(h): return {body}")
-            importlib.invalidate_caches()
-            importlib.reload(importlib.import_module(module))
-            yield fingerprint(
-                from_a_cell(CELL.replace("import torch\n", f"import torch; from {module} import squash\n"))
-            )
-
-    assert len(set(keys("my_helpers"))) == 2 and len(set(keys("installed"))) == 1
 
 
 class OwnNetwork(nn.Module):

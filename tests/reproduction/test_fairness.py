@@ -1,22 +1,21 @@
+import sys
 from dataclasses import replace
 from itertools import combinations
 
 import pytest
 import torch
 
-from gcsa_lite.model.graph import collate
+from gcsa_lite.model.features import collate
 from gcsa_lite.model.networks import Method, variant
 from gcsa_lite.reproduction import runs
 from gcsa_lite.reproduction.benchmark import tree_growth
 from gcsa_lite.reproduction.counting import single, value
-from gcsa_lite.reproduction.decoys import corpora, cut_of, match_decoys
 from gcsa_lite.reproduction.like_with_like import CUE, _with_share, make_folds, thinned_lexicon, with_cue
-from gcsa_lite.reproduction.planting import accuracy, plant
-from gcsa_lite.reproduction.protocol import EXPERIMENTS, LexiconGraphEncoder, as_chain, exact_lookup, oddly_cut_words
-from gcsa_lite.reproduction.runs import Run, count_workers, run_all
-from gcsa_lite.reproduction.study import Study
+from gcsa_lite.reproduction.planting import accuracy, corpora, cut_of, match_decoys, plant
+from gcsa_lite.reproduction.protocol import EXPERIMENTS, as_chain, exact_lookup, oddly_cut_words
+from gcsa_lite.reproduction.runs import Run, Study, run_all
+from gcsa_lite.text.parsing import ROOT, one_tree
 from gcsa_lite.text.spans import Document, Span
-from gcsa_lite.text.trees import ROOT, one_tree
 from gcsa_lite.training.datasets import lexicon_from_labels, load_dataset
 from gcsa_lite.training.examples import make_examples
 
@@ -79,12 +78,6 @@ def test_a_thin_lexicon_is_trained_with_as_well_as_tested_with(task):
     assert thin.dataset.lexicon == thin.tests[0].lexicon != other.dataset.lexicon and len(thin.dataset.lexicon) == 11
 
 
-def test_in_the_lexicons_graph_entries_that_share_a_character_share_its_neighbours(tiny_encoder):
-    encoder = LexiconGraphEncoder(tiny_encoder, device="cpu")
-    alone, apart, joined = (encoder.entry_vectors(["赌场", *more])[0] for more in ([], ["红包"], ["市场"]))
-    assert alone.allclose(apart, atol=1e-5) and not alone.allclose(joined, atol=1e-3)
-
-
 def test_the_control_labels_the_cues_head_and_dependents():
     words = [Span(0, 1), Span(1, 3), Span(3, 5), Span(5, 6), Span(6, 8)]
     tree, answer = with_cue(one_tree("他昨天想要去赛场", words, [2, 3, ROOT, 2, 3], ["dep"] * 5), 3)
@@ -113,7 +106,7 @@ def test_growth_measures_each_size_in_each_round():
 
 def test_workers_give_what_one_process_gives_and_hand_back_their_errors(task, tmp_path, monkeypatch):
     monkeypatch.setattr(torch, "get_num_threads", lambda: 2)
-    if count_workers(task.encoder.device, task.parser) == 1:
+    if sys.platform != "linux":
         pytest.skip("workers need Linux")
     seeds = [Run("benchmark", "paper", variant("gcsa-sigmoid"), task, seed, rate=0.01) for seed in (0, 1, 2)]
     alone, together = (
@@ -121,4 +114,4 @@ def test_workers_give_what_one_process_gives_and_hand_back_their_errors(task, tm
     )
     assert together == pytest.approx(alone, abs=0.02, nan_ok=True)
     with pytest.raises(ValueError, match="become NaN"):
-        run_all([run._replace(rate=float("nan")) for run in seeds], tmp_path / "failed", 2)
+        run_all([replace(run, rate=float("nan")) for run in seeds], tmp_path / "failed", 2)

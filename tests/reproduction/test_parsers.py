@@ -5,7 +5,7 @@ import pytest
 from gcsa_lite.reproduction import benchmark
 from gcsa_lite.reproduction.benchmark import run_benchmark, run_detector
 from gcsa_lite.reproduction.results import save_results
-from gcsa_lite.reproduction.study import Study
+from gcsa_lite.reproduction.runs import Study
 from gcsa_lite.reproduction.tables import benchmark_table, parser_table
 from gcsa_lite.text.parsing import load_parser
 

@@ -6,8 +6,7 @@ from hypothesis import strategies as st
 
 from gcsa_lite.moderation.comments import cold_comments
 from gcsa_lite.reproduction.counting import value
-from gcsa_lite.reproduction.decoys import corpora, split_articles
-from gcsa_lite.reproduction.planting import MOST_CONTAINERS, PlantedText, accuracy, deal, plant
+from gcsa_lite.reproduction.planting import MOST_CONTAINERS, PlantedText, accuracy, corpora, deal, plant, split_articles
 from gcsa_lite.reproduction.protocol import LOOKUPS, PLANTED_SHARES
 from gcsa_lite.text.spans import Span, characters
 from gcsa_lite.text.words import segment

@@ -1,15 +1,12 @@
 import pytest
 
 from gcsa_lite import GcsaError
-from gcsa_lite.lookup.automata import DFA
 from gcsa_lite.model.encoder import StaticEncoder
 from gcsa_lite.model.networks import GCSA, PARTS, variant
-from gcsa_lite.reproduction.benchmark import count_steps, run_benchmark
-from gcsa_lite.reproduction.protocol import EXPERIMENTS, LOOKUPS, random_tree
-from gcsa_lite.reproduction.study import Study
-from gcsa_lite.text.parsing import load_parser
+from gcsa_lite.reproduction.benchmark import run_benchmark
+from gcsa_lite.reproduction.protocol import EXPERIMENTS, LOOKUPS
+from gcsa_lite.reproduction.runs import Study
 from gcsa_lite.text.spans import Span
-from gcsa_lite.text.trees import ROOT
 from gcsa_lite.training.datasets import load_dataset
 
 
@@ -17,20 +14,6 @@ def test_an_unknown_method_is_refused_before_anything_is_trained(tiny_encoder, t
     with pytest.raises(GcsaError, match="no method called 'no-such-model'"):
         run_benchmark(Study("sample", tmp_path, encoder=tiny_encoder, device="cpu"), ["gcsa", "no-such-model"])
     assert not list(tmp_path.iterdir())
-
-
-def test_a_random_tree_is_a_tree_on_the_same_words(sample):
-    parses = load_parser("bundled").trees([d.text for d in sample.dev if d.text.count("。") == 1][:30])
-    for parse in parses:
-        tree = random_tree(parse)
-        assert (tree.words, sorted(tree.relations)) == (parse.words, sorted(parse.relations))
-        assert tree.heads.count(ROOT) == 1
-        above = tree.heads
-        for _ in tree.words:
-            above = [word if word == ROOT else tree.heads[word] for word in above]
-        assert set(above) == {ROOT}
-    kept = [a == b for parse in parses for a, b in zip(parse.heads, random_tree(parse).heads, strict=True)]
-    assert sum(kept) / len(kept) < 0.2
 
 
 def test_static_vectors_ignore_the_context(tiny_encoder):
@@ -45,10 +28,6 @@ def test_each_ablation_takes_weights_out_of_training(part):
         return {name for name, weight in GCSA(8, 3, without=without).named_parameters() if weight.requires_grad}
 
     assert trained(part) < trained()
-
-
-def test_steps_on_an_example_worked_by_hand():
-    assert count_steps(DFA.from_entries(["赌场"]), "赌场好赌") == 3 + 1 + 1 + 1
 
 
 def test_the_dfa_row_is_the_references_baseline(reference):

@@ -5,8 +5,7 @@ import pytest
 from gcsa_lite import GcsaError
 from gcsa_lite.errors import warn_once
 from gcsa_lite.text import parsing
-from gcsa_lite.text.parsing import SAMPLE_TREES, SPACY_MODEL, load_parser
-from gcsa_lite.text.trees import ROOT, Treebank, to_conllu
+from gcsa_lite.text.parsing import ROOT, SAMPLE_TREES, SPACY_MODEL, Treebank, load_parser, to_conllu
 from gcsa_lite.text.words import segment, sentences
 from gcsa_lite.training.datasets import PAPER_SENTENCE
 

@@ -7,7 +7,7 @@ import pytest
 import torch
 from torch_geometric.data import Batch
 
-from gcsa_lite.model.graph import collate
+from gcsa_lite.model.features import collate
 from gcsa_lite.training.models import prepare_examples, train_model
 from gcsa_lite.training.settings import Hardware, Settings
 

@@ -88,12 +88,10 @@ def test_a_missing_environment_gets_one_line_and_its_fix(gcsa, tmp_path, monkeyp
     monkeypatch.setenv("GCSA_DDPARSER_ENV", str(tmp_path / "absent"))
     result = gcsa("run", "03", "--parser", "ddparser", "--out", tmp_path / "out")
     assert result.returncode == 1 and result.stderr.count("\n") == 1 and "make ddparser" in result.stderr
-    assert doctor._ddparser().fix == "make ddparser"
 
 
 def test_missing_weights_are_named_and_nothing_else_asks_for_them(weights, monkeypatch):
     assert [parser for parser in installed_parsers().values() if "ddparser" in parser.name] == []
-    assert "weights are not here" in doctor._ddparser().message
     with pytest.raises(GcsaError, match="weights are missing.*answered 404"):
         load_parser("ddparser")
     (weights / "fields").unlink()
@@ -119,7 +117,7 @@ def test_other_weights_never_pass_for_ddparsers_or_for_each_other(weights, monke
     name = load_parser("ddparser").name
     assert load_parser(name).name == name != "ddparser"
     assert ddparser.label(name) == "my-toy weights on DDParser's code"
-    assert "cannot start DDParser" in doctor._ddparser().message
+    assert "cannot start DDParser" in doctor._parser().message
     (weights / "model.pdparams").write_text("trained again")
     for stale in (name, f"ddparser:{weights}"):
         with pytest.raises(GcsaError, match="set GCSA_DDPARSER_WEIGHTS"):

@@ -17,8 +17,7 @@ from hypothesis import strategies as st
 from gcsa_lite import GcsaError
 from gcsa_lite.classroom import doctor
 from gcsa_lite.text import ddparser
-from gcsa_lite.text.parsing import load_parser
-from gcsa_lite.text.trees import ROOT, gold_trees
+from gcsa_lite.text.parsing import ROOT, gold_trees, load_parser
 from gcsa_lite.text.words import segment, sentences
 from gcsa_lite.training.datasets import PAPER_SENTENCE
 
@@ -128,7 +127,7 @@ print(len(load_parser("ddparser").parse(["你好"])), flush=True)
 
 
 def test_a_model_remembers_its_parser(gcsa, tiny_encoder, tmp_path):
-    options = ["--encoder", tiny_encoder, "--parser", "ddparser", "--frozen", "--epochs", 1]
+    options = ["--encoder", tiny_encoder, "--parser", "ddparser", "--epochs", 1]
     trained = gcsa("train", "--data", "sample", *options, "--out", tmp_path)
     assert trained.returncode == 0, trained.stderr
     config = json.loads((tmp_path / "config.json").read_text(encoding="utf-8"))

@@ -1,5 +1,6 @@
-"""Checks of a student's training code, on toy networks that record how they are used. Each is a case for `check`."""
+"""Checks of a student's training code and learnt rules, on toy networks and our sentences. Each is a case."""
 
+from collections.abc import Callable, Iterable
 from copy import deepcopy
 from pathlib import Path
 from tempfile import TemporaryDirectory
@@ -12,6 +13,10 @@ from torch_geometric.data import Data
 from gcsa_lite.course.checks import Answer
 from gcsa_lite.course.toys import SIZE, are_close, batch_of, seeded, sentence
 from gcsa_lite.language import tr
+from gcsa_lite.reproduction.trials import Roles, load_roles
+from gcsa_lite.text.parsing import Parse
+
+Finder = Callable[[Parse, int], Iterable[int]]
 
 
 class ToyNetwork(nn.Module):
@@ -175,3 +180,26 @@ def resumes_exactly(train: Answer) -> None:
     assert _same_weights(resumed, unbroken), tr(
         "a resumed run ends on other weights. Is the optimiser's state kept too?"
     )
+
+
+def argument_f1(find: Finder, sentences: list[Roles]) -> float:
+    """Over words. `find(tree, verb)` gives the numbers of the words that it takes for the verb's arguments."""
+    both = total = 0
+    for tree, arguments in sentences:
+        for verb, right in arguments.items():
+            found = set(map(int, find(tree, verb)))
+            both, total = both + len(found.intersection(right)), total + len(found) + len(right)
+    return 2 * both / total
+
+
+def finds_arguments(split: str, at_least: float) -> Callable[[Callable[[list[Roles]], Finder]], None]:
+    """A case for `check`. It uses our synthetic sentences, so that marking needs no network."""
+    sentences = load_roles()
+
+    def judge(learn: Callable[[list[Roles]], Finder]) -> None:
+        find = learn(sentences["train"])
+        assert callable(find), tr("it does not return a function. End with `return find`, and do not call it")
+        f1 = argument_f1(find, sentences[split])
+        assert f1 >= at_least, tr("its F1 on the {} split is {:.3f}, and it needs {}", split, f1, at_least)
+
+    return judge

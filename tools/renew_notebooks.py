@@ -1,16 +1,19 @@
-"""Copy a run's executed notebooks over the stored ones, less what belongs to that one run, and tag their slides.
+"""Run notebooks in both languages, and store them with their outputs, less what belongs to that one run.
 
-Usage: python tools/keep_outputs.py runs/sample
+Usage: python tools/renew_notebooks.py [NUMBER ...]
 """
 
+import shutil
+import subprocess
 import sys
 from pathlib import Path
 
 import nbformat
 
+from gcsa_lite.classroom.execution import choose_notebooks
 from gcsa_lite.classroom.notebooks import edition_in, remove_widgets, tags_of
-from gcsa_lite.language import language_of
-from gcsa_lite.resources import NOTEBOOKS
+from gcsa_lite.language import LANGUAGES, language_of
+from gcsa_lite.resources import BUNDLED_DATA, NOTEBOOKS
 
 
 def tag_slides(notebook: nbformat.NotebookNode) -> None:
@@ -48,6 +51,16 @@ def keep_outputs(executed: Path) -> None:
 
 
 if __name__ == "__main__":
-    for master in NOTEBOOKS.glob("*.ipynb"):
-        if (executed := Path(sys.argv[1]) / master.name).exists():
-            keep_outputs(executed)
+    numbers = sys.argv[1:]
+    for language in LANGUAGES:
+        # Before the English, it names what needs translating. Before the Chinese, it copies the English metadata.
+        if subprocess.run([sys.executable, Path(__file__).with_name("translate.py")]).returncode:
+            sys.exit(1)
+        out = Path("runs", "sample")
+        command = [sys.executable, "-m", "gcsa_lite", "run", *numbers, "--language", language, "--out", str(out)]
+        if subprocess.run(command).returncode:
+            sys.exit(1)
+        for master in choose_notebooks(numbers):
+            keep_outputs(out / master.name)
+    if not numbers:
+        shutil.copyfile(out / "results.csv", BUNDLED_DATA / "results" / "sample.csv")

@@ -14,11 +14,10 @@ from scipy.special import expit
 
 from gcsa_lite.lookup.matcher import Matcher
 from gcsa_lite.model.decoding import ScoredSpan, cutting_no_word, decode, detection
-from gcsa_lite.model.folder import N_GRAMS, Config, SavedModel, write_folder
+from gcsa_lite.model.folder import SavedModel, TopicConfig, write_folder
 from gcsa_lite.model.passages import Passage, Passages
-from gcsa_lite.text.parsing import load_parser
+from gcsa_lite.text.parsing import Parse, load_parser
 from gcsa_lite.text.spans import Found, Judgement, Match, Span, characters, outside
-from gcsa_lite.text.trees import Parse
 from gcsa_lite.text.words import Lexicon, fold
 
 # At 1, every text would have the same weight of evidence, and one word could raise the alarm in a short one.
@@ -47,11 +46,12 @@ class TopicModel:
     In a text that holds an entry, the logit gains `entry_bonus`, and the score starts from `entry_floor`.
     """
 
-    def __init__(self, config: Config, weights: dict[str, np.ndarray], lexicon: Lexicon) -> None:
-        self.config, self.weights, self.lexicon, self.threshold = config, weights, lexicon, config.threshold or 0
+    length_power = LENGTH_POWER
+
+    def __init__(self, config: TopicConfig, weights: dict[str, np.ndarray], lexicon: Lexicon) -> None:
+        self.config, self.weights, self.lexicon, self.threshold = config, weights, lexicon, config.threshold
         self._numbers = {ngram: number for number, ngram in enumerate(config.ngrams)}
         self._matcher, self._trained = Matcher(lexicon), set(map(fold, config.trained_entries))
-        self._power = LENGTH_POWER if config.method == N_GRAMS else 1
 
     def save(self, folder: Path) -> None:
         keys = self.config.model_dump(exclude={"weights_sha256"}) | {"threshold": self.threshold}
@@ -75,7 +75,7 @@ class TopicModel:
                 starts.setdefault(ngram, []).append(start)
         present, evidence = [self._numbers[ngram] for ngram in starts], [0.0] * len(text)
         rarity = self.weights["rarity"][present]
-        amounts = self.weights["spelling"][present] * rarity / np.linalg.norm(rarity) ** self._power
+        amounts = self.weights["spelling"][present] * rarity / np.linalg.norm(rarity) ** self.length_power
         for (ngram, places), amount in zip(starts.items(), amounts.tolist(), strict=True):
             for place in (start + step for start in places for step in range(len(ngram))):
                 evidence[place] += amount / len(places) / len(ngram)
@@ -123,9 +123,10 @@ class TopicModel:
 
 
 def checked_weights(saved: SavedModel) -> dict[str, np.ndarray]:
-    shapes = {name: weight.shape for name, weight in saved.weights.items()}
-    shapes |= {"rarity": (len(saved.config.ngrams),), "spelling": (len(saved.config.ngrams),), "bias": ()}
-    saved.check_weights(shapes, dict.fromkeys(shapes.keys() & {"rarity", "spread"}, ...))
+    size = len(saved.config.ngrams)
+    # Of a topic model's weights, only a rarity and a spread can never be zero.
+    untrained = {name: np.full_like(weight, name == "spread") for name, weight in saved.weights.items()}
+    saved.check_weights(untrained | {"rarity": np.ones(size), "spelling": np.zeros(size), "bias": np.zeros(())})
     return saved.weights
 
 
