@@ -32,6 +32,8 @@ from gcsa_lite.resources import NOTEBOOKS, cache_dir
 _LONGEST, _MEASURES_SPEED = "08_", "10_"
 _PACKAGES = ("torch", "torch-geometric", "transformers", "jieba", "numpy", "scipy", "pandas", "papermill")
 _SECONDS_BETWEEN_SAMPLES = 2
+# PyTorch's million objects make each of Python's garbage collections slow.
+_COLLECT_SELDOM = "__import__('gc').set_threshold(100_000)"
 
 
 def choose_notebooks(numbers: Sequence[str], language: str = ENGLISH) -> list[Path]:
@@ -97,9 +99,10 @@ def _execute(notebook: Path, result: Path, parameters: Mapping[str, str], thread
             notebook,
             result,
             parameters={name: value for name, value in parameters.items() if name in declared},
+            request_save_on_cell_execute=False,
             kernel_name="python3",
             kernel_manager_class=this_python(threads),
-            extra_arguments=["--IPKernelApp.log_level=CRITICAL"],
+            extra_arguments=["--IPKernelApp.log_level=CRITICAL", f"--IPKernelApp.exec_lines={_COLLECT_SELDOM}"],
             progress_bar={"desc": notebook.stem, "leave": False, "disable": not sys.stderr.isatty()},
         )
     except papermill.PapermillExecutionError as error:

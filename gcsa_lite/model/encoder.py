@@ -93,7 +93,7 @@ class Encoder:
         self.bert = load_layers(name, self.layers).requires_grad_(False).to(self.device)
         self.size: int = self.bert.config.hidden_size
         try:
-            tokens = [len(self.tokenizer) - 1] * (self.window - 2)
+            tokens = [len(self.tokenizer) - 1] * (self.window - 2 if name != DEFAULT_ENCODER else 1)
             self._run([(self.tokenizer.cls_token_id, *tokens, self.tokenizer.sep_token_id)])
         except Exception as error:  # each design fails in its own way
             needs = f"read {self.window} tokens between [CLS] and [SEP]"

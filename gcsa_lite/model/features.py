@@ -2,8 +2,9 @@
 
 import math
 from bisect import bisect_right
-from collections.abc import Collection, Iterable, Mapping, Sequence
+from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
+from itertools import repeat
 from typing import Any
 
 import torch
@@ -186,8 +187,8 @@ class Features:
         """In training, each text has `match_counts` that its own labels had no part in."""
         config, graphs = self.config, []
         encodings = self.encoder.stream([parse.text for parse in parses], cache)
-        for number, (parse, encoding) in enumerate(zip(parses, encodings, strict=True)):
-            hits = self.hits.tensors(parse, match_counts[number] if match_counts else config.match_counts)
+        all_hits = self.hits.tensors(parses, match_counts or repeat(config.match_counts))
+        for parse, encoding, hits in zip(parses, encodings, all_hits, strict=True):
             graph = build_graph(parse, encoding, hits, config.relations, config.stop_words)
             if config.tuned_layers:
                 graph.keep_tokens(encoding, parse.words, as_ids=self.encoder.layers == 0)
@@ -213,25 +214,26 @@ class HitFinder:
         self._sound, self._added = SoundMatcher(entries), added
         self._numbers = {entry: number for number, entry in enumerate(entries)}
 
-    def _matches(self, text: str, counts: MatchCounts) -> dict[str, list[Match]]:
-        hints = self.hints.find_all(text)
-        return {
-            "spelling": self.spelling.find_all(text),
-            "sound": self._sound.find_all(text),
-            "hint": [match for match in hints if len(match.entry) > 1],
-            # A character is a hint because it was once labelled, so these counts must show that label.
-            "character": [m for m in hints if len(m.entry) == 1 and counts.get(fold(m.entry), (0, 0))[0]],
-        }
+    def tensors(self, parses: Sequence[Parse], counts: Iterable[MatchCounts]) -> Iterator[dict[str, Tensor]]:
+        """For each text: hit_word, hit_entry [hits] and hit_features [hits, HIT_FEATURES], a row for each word hit."""
+        texts = [parse.text for parse in parses]
+        found = zip(parses, counts, self.spelling.find_in(texts), self.hints.find_in(texts), strict=False)
+        for parse, its_counts, spelt, hints in found:
+            matches = {
+                "spelling": spelt,
+                "sound": self._sound.find_all(parse.text),
+                "hint": [match for match in hints if len(match.entry) > 1],
+                # A character is a hint because it was once labelled, so these counts must show that label.
+                "character": [m for m in hints if len(m.entry) == 1 and its_counts.get(fold(m.entry), (0, 0))[0]],
+            }
+            yield self._rows(parse, matches, its_counts)
 
-    def tensors(self, parse: Parse, counts: MatchCounts) -> dict[str, Tensor]:
-        """hit_word, hit_entry [hits] and hit_features [hits, HIT_FEATURES]: a row for each word of each match.
-
-        An entry that was `added` after training is no hit where it only straddles words, as 马的 does in 皇马的.
-        """
+    def _rows(self, parse: Parse, by_kind: dict[str, list[Match]], counts: MatchCounts) -> dict[str, Tensor]:
+        """An entry that was `added` after training is no hit where it only straddles words, as 马的 does in 皇马的."""
         word_at = {place: number for number, word in enumerate(parse.words) for place in range(word.start, word.end)}
         starts, ends = {word.start for word in parse.words}, {word.end for word in parse.words}
         words, entries, rows = [], [], []
-        for kind, matches in self._matches(parse.text, counts).items():
+        for kind, matches in by_kind.items():
             first = KINDS.index(kind) * _PER_KIND
             for match in matches:
                 labelled, seen = counts.get(fold(match.entry), (0, 0))

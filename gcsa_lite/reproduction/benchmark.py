@@ -10,6 +10,7 @@ from itertools import islice
 from pathlib import Path
 
 from gcsa_lite.lookup.automata import DFA
+from gcsa_lite.model.features import Features
 from gcsa_lite.model.folder import WEIGHTS, SavedModel, read_keys, write_folder
 from gcsa_lite.model.networks import variant
 from gcsa_lite.model.pipeline import open_model, save_model
@@ -34,8 +35,7 @@ _SCANNED_CHARACTERS = 100_000
 
 def run_benchmark(study: Study, methods: Sequence[str] = (), seeds: Sequence[int] = ()) -> None:
     """By default, each method as it stands, with the profile's first seed. No verdict rests on these."""
-    task = replace(study.task, epochs=study.sizes.epochs)
-    study.run(runs_of("benchmark", task, seeds or study.sizes.seeds[:1], methods))
+    study.run(runs_of("benchmark", study.benchmark, seeds or study.sizes.seeds[:1], methods))
 
 
 def run_steps(study: Study) -> None:
@@ -50,7 +50,7 @@ def run_detector(study: Study) -> None:
 
     Later seeds take only the benchmark. The first is left in `detector`, under the study's folder.
     """
-    key = fingerprint(study.dataset, study.settings, study.sizes, study.task.key)
+    key = fingerprint(study.dataset, study.settings, study.sizes, study.benchmark.key)
     first, *later = (
         partial(cached, study.out_dir, f"{key}-{seed}", f"detector, seed {seed}", partial(_train_and_test, study, seed))
         for seed in study.sizes.seeds
@@ -70,8 +70,11 @@ def _train_and_test(study: Study, seed: int, checkpoints: Path) -> Measures:
     model = train_detector(study.dataset, replace(study.settings, seed=seed), checkpoints)
     save_model(model, folder := checkpoints.with_suffix(".model"))
 
+    loaded = open_model(SavedModel(folder), model.lexicon, device=study.settings.device)
+
     def with_model(lexicon: Lexicon, texts: Sequence[str]) -> Found:
-        return open_model(SavedModel(folder), lexicon, device=study.settings.device).detect(texts, cache=True)
+        features = Features(loaded.features.config, loaded.features.encoder, loaded.features.parser, lexicon)
+        return replace(loaded, features=features).detect(texts, cache=True)
 
     result, is_first = Measures(), seed == study.sizes.seeds[0]
     for method, search in ((LOOKUPS if is_first else {}) | {"detector": with_model}).items():
@@ -83,7 +86,7 @@ def _train_and_test(study: Study, seed: int, checkpoints: Path) -> Measures:
 
 def _detectors_tests(study: Study, lexicon: Lexicon) -> Iterator[tuple[str, Test]]:
     """The sample profile has no other data."""
-    dataset, [usual] = study.dataset, study.task.tests
+    dataset, [usual] = study.dataset, study.benchmark.tests
     unseen = sorted(labelled_words(dataset.test) - dataset.known_words)
     yield "benchmark", usual._replace(lexicon=lexicon)
     yield "edited", usual._replace(lexicon=make_lexicon([*lexicon, *unseen]))
@@ -129,10 +132,10 @@ def run_parsers(study: Study) -> None:
     for label, parser in installed_parsers().items():
         # Training on chains is one of the ablations.
         if parser.name not in ("chain", study.task.parser.name):
-            task, name = replace(study.task, parser=parser, epochs=study.sizes.epochs), f"gcsa retrained with {label}"
+            task, name = replace(study.benchmark, parser=parser), f"gcsa retrained with {label}"
             study.run(Run("parsers", name, variant("gcsa"), task, seed) for seed in study.sizes.seeds)
         if parser.name != saved.config.parser:
-            study.run([Run("parsers", f"detector switched to {label}", partial(switched, parser), study.task)])
+            study.run([Run("parsers", f"detector switched to {label}", partial(switched, parser), study.benchmark)])
 
 
 def run_growth(study: Study) -> None:

@@ -142,6 +142,7 @@ def run_tree_control(study: Study) -> None:
     trees = [t for t in trees if len(t.words) >= _FEWEST_WORDS and len(sentences(t.text)) == 1 and CUE not in t.text]
     rng = random.Random(0)
     rng.shuffle(trees)
+    trees = trees[: len(study.task.dataset.train)] if study.sizes.dry_run else trees
     cued, documents = zip(*(with_cue(tree, rng.randrange(len(tree.words))) for tree in trees), strict=True)
     train, dev, test = three_splits(list(documents)).values()
     tree_of = {tree.text: tree for tree in cued}

@@ -230,6 +230,7 @@ def commonness(word: str) -> float:
     return sum(math.log10(_character_counts()[character] + 1) for character in word) / len(word)
 
 
+@cache
 def cut_of(word: str) -> Cut:
     return tuple((len(piece), word_count(piece.of(word)) > 0) for piece in segment(word))
 

@@ -26,7 +26,7 @@ from gcsa_lite.resources import write_whole
 from gcsa_lite.text.parsing import Parse, Parser, load_parser
 from gcsa_lite.text.spans import Document, Found, Span, outside
 from gcsa_lite.text.words import Lexicon
-from gcsa_lite.training.datasets import Dataset, fetch_study_data, get_profile, load_dataset
+from gcsa_lite.training.datasets import SPLITS, Dataset, fetch_study_data, get_profile, load_dataset
 from gcsa_lite.training.examples import Scored, Split, make_examples
 from gcsa_lite.training.loop import best_epoch, load_checkpoint, save_checkpoint
 from gcsa_lite.training.metrics import best_threshold, f1
@@ -37,6 +37,7 @@ from gcsa_lite.training.settings import RATE, Settings
 Search = Callable[[Lexicon, Sequence[str]], Found]
 # Each holds its own graphs, which take about 1 GB.
 MOST_WORKERS = 4
+_DRY_RUN_STEP = 5  # a dry run takes every fifth text
 _SPEAKER_TAG = re.compile(r"(?:Weibo_text|User\d*):")  # as ToxiRewriteCN begins the lines of a conversation
 
 
@@ -214,7 +215,10 @@ class Study:
             log.warning("The benchmark can run, but the later experiments will stop: %s", error)
         frozen = Encoder(settings.encoder, self.sizes.layers, settings.device)
         parser = _parsing_once(load_parser(settings.parser))
-        self.task = benchmark_task(self.dataset, frozen, parser, self.sizes.experiment_epochs)
+        self.benchmark = self.task = benchmark_task(self.dataset, frozen, parser, self.sizes.epochs)
+        if self.sizes.dry_run:
+            few = {split: getattr(self.dataset, split)[::_DRY_RUN_STEP] for split in SPLITS}
+            self.task = benchmark_task(replace(self.dataset, **few), frozen, parser, epochs=1)
         # A worker is a fork, which is safe only on Linux, and cannot share a GPU or the pipe to DDParser.
         can_fork = sys.platform == "linux" and frozen.device.type == "cpu" and not parser.name.startswith("ddparser")
         # The sample's runs are too short to gain from workers.

@@ -183,7 +183,7 @@ class Twins:
 
 @dataclass(frozen=True, kw_only=True)
 class Profile:
-    """`epochs` limits training on the benchmark, and `experiment_epochs` in the reproduction's other experiments.
+    """With a `dry_run`, all experiments but the benchmark get one epoch on a few texts, just to show that they run.
 
     `sentences` get planted words. `articles` and COLD's `comments` test for false alarms. None means all of them.
     Word trees of up to `tree_entries` entries are timed in so many rounds of `timings`.
@@ -192,7 +192,7 @@ class Profile:
     data: str
     layers: int
     epochs: int = 30
-    experiment_epochs: int = 30
+    dry_run: bool = False
     seeds: tuple[int, ...] = (0, 1, 2)
     sentences: int | None = None
     articles: int | None = None

@@ -6,6 +6,7 @@ from collections.abc import Callable, Iterable, Sequence
 from copy import copy
 from dataclasses import dataclass, replace
 from functools import cache
+from itertools import repeat
 from typing import Any
 
 import torch
@@ -36,7 +37,7 @@ class Split:
 
     def with_features(self, features: Features) -> "Split":
         """For another lexicon, which changes only the hits."""
-        hits = [features.hits.tensors(parse, features.config.match_counts) for parse in self.parses]
+        hits = features.hits.tensors(self.parses, repeat(features.config.match_counts))
         (changed := copy(self)).features = features
         changed.graphs = [copy(graph).update(new) for graph, new in zip(self.graphs, hits, strict=True)]
         return changed
@@ -116,8 +117,8 @@ def distinct_lines(documents: Iterable[Document]) -> Folds:
 def count_matches(fold_of: Folds, words: Iterable[str]) -> tuple[MatchCounts, dict[int, MatchCounts]]:
     """The counts of all folds together, and for each fold the counts of all the others."""
     matcher, matches = Matcher(words), []
-    for line, number in fold_of.items():
-        for match in matcher.find_all(line.text):
+    for (line, number), found in zip(fold_of.items(), matcher.find_in([line.text for line in fold_of]), strict=True):
+        for match in found:
             is_labelled = any(span.start <= match.start and match.end <= span.end for span in line.spans)
             matches.append((number, fold(match.entry), is_labelled))
 

@@ -13,7 +13,7 @@ def hits(words, entries, hints=(), counts=None, added=()):
     spans = [Span(end - len(word), end) for word, end in zip(words, ends, strict=True)]
     parse = one_tree("".join(words), spans, range(ROOT, len(words) - 1), ["dep"] * len(words))
     found = {}
-    tensors = HitFinder(entries, hints, added).tensors(parse, counts or {})
+    [tensors] = HitFinder(entries, hints, added).tensors([parse], [counts or {}])
     for word, entry, row in zip(*tensors.values(), strict=True):
         [(kind, features)] = [pair for pair in zip(KINDS, row.chunk(len(KINDS)), strict=True) if pair[1].any()]
         found[kind, words[word]] = (int(entry), features.tolist())
