@@ -1,5 +1,7 @@
 """Starting the `gcsa` command, so that Ctrl-C is quiet from its first moment."""
 
+import atexit
+import gc
 import logging
 import signal
 import sys
@@ -7,7 +9,14 @@ import sys
 from gcsa_lite.errors import GcsaError, log
 
 
+def collect_seldom() -> None:
+    """For a process of ours. PyTorch's million objects slow each garbage collection, and the last one is wasted."""
+    gc.set_threshold(100_000)
+    atexit.register(gc.freeze)
+
+
 def main() -> None:
+    collect_seldom()
     interrupts = []
 
     def interrupt(*_: object) -> None:

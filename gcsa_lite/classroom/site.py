@@ -81,7 +81,7 @@ def _build(notebooks: dict[str, NotebookNode], language: str, out: Path, twin: s
         contents = template("contents.md", language).render(chapters=chapters, profiles=sorted(filter(None, profiles)))
         write_whole(source / "index.md", contents)
         settings = tomllib.loads(template("sphinx.toml", language).render(twin=twin))
-        write_whole(source / "conf.py", f"globals().update({settings})")
+        write_whole(source / "conf.py", f"import gc; gc.set_threshold(100_000); globals().update({settings})")
         command = [sys.executable, "-P", "-m", "sphinx", "-q", "-d", f"{scratch}/trees", str(source), str(built)]
         if (done := subprocess.run(command, capture_output=True, encoding="utf-8", errors="replace")).returncode:
             raise GcsaError(f"the notebooks are in {out}, but their pages could not be built: {done.stderr[-500:]}")

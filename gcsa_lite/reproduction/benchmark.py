@@ -67,7 +67,9 @@ def run_detector(study: Study) -> None:
 
 def _train_and_test(study: Study, seed: int, checkpoints: Path) -> Measures:
     # It is tested as saved and loaded, which is how users get it.
-    model = train_detector(study.dataset, replace(study.settings, seed=seed), checkpoints)
+    model = train_detector(
+        replace(study.task.dataset, hints=study.dataset.hints), replace(study.settings, seed=seed), checkpoints
+    )
     save_model(model, folder := checkpoints.with_suffix(".model"))
 
     loaded = open_model(SavedModel(folder), model.lexicon, device=study.settings.device)
