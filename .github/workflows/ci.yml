@@ -39,7 +39,7 @@ jobs:
         with:
           path: runs/data
           key: public-data-${{ runner.os }}-${{ hashFiles('data/manifest.json') }}
-      # With GCSA_DATA_DIR set, the drift check on real data cannot be skipped.
+      # With GCSA_DATA_DIR set, the tests that read real data cannot be skipped.
       - run: make data && bash .ci/run
         if: runner.os != 'Windows'
       - run: python -m pip install --editable ".[dev]" && python -m gcsa_lite fetch && python -m pytest -m "not slow"

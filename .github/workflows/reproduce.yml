@@ -28,7 +28,9 @@ jobs:
         with:
           path: runs/data
           key: public-data-${{ runner.os }}-${{ hashFiles('data/manifest.json') }}
-      - run: make data reproduce
+      - run: make data
+      - run: .venv/bin/python -m pytest -m slow tests/course/test_slice.py tests/moderation tests/reproduction
+      - run: make reproduce
       # Only the figures are kept, since the model and the cache hold parts of the public data.
       - uses: actions/upload-artifact@v4
         if: always()
