@@ -29,17 +29,18 @@ _EMOJI = (
 
 def with_texts(records: Sequence[Record], column: str | None) -> Iterator[TextRow]:
     """Label Studio lets a project name the text's field, and an old doccano called it `data`."""
-    has_regions = bool(_regions_key(record.fields for record in records))
-    for record in records:
-        is_task = _is_task(record.fields)
-        fields = record.fields["data"] | {"id": record.fields.get("id")} if is_task else record.fields
+    has_regions = bool(_regions_key(cells for cells, _, _ in records))
+    for cells, number, place in records:
+        fields = by_lower_case(cells)
+        if is_task := _is_task(fields):
+            fields = fields["data"] | {"id": fields.get("id")}
         if value_at(fields, name := column or "text") is ...:
             texts = [key for key, value in fields.items() if isinstance(value, str) and key not in _STUDIOS_OWN]
             if has_regions or is_task or "annotation_id" in fields:
                 name = "text" if "text" in texts else max(texts, key=lambda key: len(fields[key]), default=name)
             elif "data" in fields and _is_doccanos(fields):
                 name = "data"
-        yield TextRow(document_of(record._replace(fields=fields), name), record.original, record.place)
+        yield TextRow(document_of(fields, name, number, place), cells, place)
 
 
 def labels_of(
@@ -52,19 +53,20 @@ def labels_of(
     all_fields, tasks = list(map(_fields, rows)), dict[object, tuple[TextRow, Labels | None]]()
     regions_key = _regions_key(all_fields)
     for number, (row, fields) in enumerate(zip(rows, all_fields, strict=True)):
+        is_studios = _is_task(fields) or regions_key or "annotation_id" in fields
+        is_ours = "spans" in fields and regions_key != "spans"
+        if is_ours or not (is_studios or _is_doccanos(fields)):
+            tasks[number] = row, None
+            continue
         task = (str(fields.get("id", number)), row.document.text)
-        match _form_of(fields, regions_key):
-            case "studio's task":
-                labels = _studio_task(row, label_column, notes)
-            case "studio's row":
-                labels = _studio_row(row, fields, regions_key, label_column)
-            case "doccano" if task in tasks and not _doccano_items(fields):
-                continue  # each annotator's file also has the texts that only others labelled
-            case "doccano":
-                labels = _doccano(row, fields, graphemes, notes)
-            case _:
-                tasks[number] = row, None
-                continue
+        if _is_task(fields):
+            labels = _studio_task(row, fields, label_column, notes)
+        elif is_studios:
+            labels = _studio_row(row, fields, regions_key, label_column)
+        elif task in tasks and not _doccano_items(fields):
+            continue  # each annotator's file also has the texts that only others labelled
+        else:
+            labels = _doccano(row, fields, graphemes, notes)
         if labels is None or task in tasks:
             notes[_SEVERAL if labels else _UNLABELLED] += 1
         if labels:
@@ -73,16 +75,6 @@ def labels_of(
     found = [labels for _, labels in tasks.values() if labels]
     has_only_classes = any(label not in ("", ...) for _, label in found) and not any(spans for spans, _ in found)
     return [(row, (None, labels[1]) if labels and has_only_classes else labels) for row, labels in tasks.values()]
-
-
-def _form_of(fields: Fields, regions_key: str | None) -> str:
-    if "spans" in fields and regions_key != "spans":
-        return "ours"
-    if _is_task(fields):
-        return "studio's task"
-    if regions_key or "annotation_id" in fields:
-        return "studio's row"
-    return "doccano" if _is_doccanos(fields) else "ours"
 
 
 def _fields(row: TextRow) -> Fields:
@@ -133,9 +125,9 @@ def _regions_key(all_fields: Iterable[Fields]) -> str | None:
     return None
 
 
-def _studio_task(row: TextRow, label_column: str, notes: Counter[str]) -> Labels | None:
+def _studio_task(row: TextRow, fields: Fields, label_column: str, notes: Counter[str]) -> Labels | None:
     """Label Studio's JSON. An annotation with no region and no choice says that a text is clean."""
-    annotations = [each for each in by_lower_case(row.cells)["annotations"] if not each.get("was_cancelled")]
+    annotations = [each for each in fields["annotations"] if not each.get("was_cancelled")]
     if not annotations:
         return None
     if len(annotations) > 1:

@@ -7,24 +7,13 @@ from collections import Counter
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import replace
 from itertools import chain, groupby
-from pathlib import Path
 from typing import Any
 
 from gcsa_lite.charsets import Lines
 from gcsa_lite.errors import GcsaError, check_text, log
 from gcsa_lite.files import exports
 from gcsa_lite.files.tables import BadRows, TextRow, by_lower_case
-from gcsa_lite.files.texts import (
-    Texts,
-    file_rows,
-    folder_rows,
-    holds_json,
-    is_folder,
-    name_of,
-    records,
-    stream_rows,
-    value_at,
-)
+from gcsa_lite.files.texts import Texts, file_rows, holds_json, name_of, records, stream_rows, value_at
 from gcsa_lite.text.spans import Document, Span, WholeText
 
 _LABELS: dict[str, bool | None] = {
@@ -51,11 +40,12 @@ def read_labelled(
     encoding: str | None = None,
 ) -> list[Document]:
     """A text whose words are not labelled comes as a `WholeText`."""
-    rows, notes, label = list(_rows(data, column, encoding)), Counter[str](), (label_column or "label").strip()
-    is_detectors, documents, has_column = _are_the_detectors(rows), list[Document](), False
+    rows = list(chain.from_iterable(stream_rows(data, column, encoding, reader=_file_rows)))
+    label, is_detectors = (label_column or "label").strip(), _are_the_detectors(rows)
+    documents, notes, has_column = list[Document](), Counter[str](), False
     for row, exported in exports.labels_of(rows, label, graphemes, notes):
-        cells = by_lower_case(row.cells)
-        spans, written = exported or (_spans(cells.get("spans"), row), value_at(cells, label))
+        fields = by_lower_case(row.cells)
+        spans, written = exported or (_spans(fields.get("spans"), row), value_at(fields, label))
         has_column |= written is not ...
         documents.append(_labelled(row, None if is_detectors else spans, written, label, notes))
     if not documents:
@@ -70,20 +60,12 @@ def read_labelled(
     return documents
 
 
-def _rows(data: Texts, column: str | None, encoding: str | None) -> Iterable[TextRow]:
-    def read(lines: Lines) -> Iterable[TextRow]:
-        if holds_tags(lines):
-            return tagged_rows(lines)
-        if holds_json(lines):
-            return exports.with_texts(list(records(lines, BadRows())), column)
-        return file_rows(lines, column, BadRows())
-
-    if not isinstance(data, str | Path):
-        return chain.from_iterable(stream_rows(data, column, encoding))
-    path = Path(data)
-    return (
-        folder_rows(path, encoding, BadRows(), read) if is_folder(path) else read(Lines(path, encoding, "--encoding"))
-    )
+def _file_rows(lines: Lines, column: str | None, bad_rows: BadRows) -> Iterable[TextRow]:
+    if _holds_tags(lines):
+        return _tagged_rows(lines)
+    if holds_json(lines):
+        return exports.with_texts(list(records(lines, bad_rows)), column)
+    return file_rows(lines, column, bad_rows)
 
 
 def _are_the_detectors(rows: Sequence[TextRow]) -> bool:
@@ -95,17 +77,16 @@ def _are_the_detectors(rows: Sequence[TextRow]) -> bool:
 def _labelled(
     row: TextRow, spans: tuple[Span, ...] | None, written: Any, label_column: str, notes: Counter[str]
 ) -> Document:
-    document, cells = row.document, by_lower_case(row.cells)
     written = "" if written is ... else unicodedata.normalize("NFKC", str(written)).strip().lower()
     if written not in _LABELS and spans is None:
         advice = "write 1 for a sensitive text, 0 for a harmless one, or nothing"
         raise GcsaError(f"{row.place}: its {label_column} is {written[:40]!r}; {advice}")
     label = _LABELS.get(written)
     if spans is not None and label in (None, bool(spans)):
-        return replace(document, spans=spans, kind=cells.get("kind"))
+        return replace(row.document, spans=spans, kind=by_lower_case(row.cells).get("kind"))
     if spans:
         notes["texts have spans but the label 0, and are taken as harmless"] += 1
-    return WholeText(document.id, document.text, label=label)
+    return WholeText(row.document.id, row.document.text, label=label)
 
 
 def _spans(listed: Any, row: TextRow) -> tuple[Span, ...] | None:
@@ -124,7 +105,7 @@ def _spans(listed: Any, row: TextRow) -> tuple[Span, ...] | None:
     return tuple(exports.checked_span(*pair, range(len(text) + 1), place) for pair in pairs)
 
 
-def holds_tags(lines: Lines) -> bool:
+def _holds_tags(lines: Lines) -> bool:
     """By its name, or by its first lines: each must end in a tag, and some token must be one character."""
     if (suffix := lines.path.suffix.lower()) in (*_SUFFIXES, ".csv", ".json", ".jsonl", ".xlsx"):
         return suffix in _SUFFIXES
@@ -132,7 +113,7 @@ def holds_tags(lines: Lines) -> bool:
     return len(start) > 2 and all(start) and any(found and len(found["token"] or "") == 1 for found in start)
 
 
-def tagged_rows(lines: Lines) -> Iterator[TextRow]:
+def _tagged_rows(lines: Lines) -> Iterator[TextRow]:
     """Every kind of span is sensitive. Tokens are joined as Chinese is written, with a space only in Latin text."""
     sentences = (group for is_blank, group in groupby(lines, str.isspace) if not is_blank)
     for number, sentence in enumerate(sentences, start=1):

@@ -33,11 +33,6 @@ class TextRow(NamedTuple):
     place: str
 
 
-def plain_row(document: Document, place: str) -> TextRow:
-    check_text(document.text, place)
-    return TextRow(document, {"id": document.id, "text": document.text}, place)
-
-
 def by_lower_case(cells: Mapping[str, Any]) -> dict[str, Any]:
     """Each name is also there in lower case."""
     return {name.lower(): value for name, value in cells.items()} | dict(cells)
