@@ -1,5 +1,10 @@
 """From the cells of a word list to its entries.
 
+The first of these rules that fits is used:
+1. A header names the columns.
+2. The whole list is on one line, or has a column for each category.
+3. Each line is an entry, and perhaps a category, once numbers, bullets and the like are cut off.
+
 A layout that cuts lines is used only if it fits every line and is unmistakable, and the user is told of the cut.
 In a long list, a few odd lines may stand apart.
 """
@@ -7,7 +12,7 @@ In a long list, a few odd lines may stand apart.
 import re
 import reprlib
 import unicodedata
-from collections.abc import Callable, Iterator, Sized
+from collections.abc import Callable, Sized
 from itertools import pairwise
 
 from gcsa_lite.errors import GcsaError, log
@@ -28,15 +33,18 @@ CATEGORY_HEAD = re.compile("category|type|label|tags?|类别|分类|类型|标�
 _NUMBER_HEAD = re.compile(r"(id|no\.?|#|index|序号|编号)?", re.IGNORECASE)
 _NUMBER = re.compile(r"[(（]?(\d{1,9}|[一二三四五六七八九十]{1,3})(?:[)）]|[.．](?!\d)|\s|$)\s*|([①-⑳])\s*")
 _BULLET = re.compile(r"[•·●▪]\s*(?=\S)|[-*+]\s+")
+_JIEBA_LINE = re.compile(r"(?P<word>[^\s,]+)(?P<count>\s+\d+)?(?P<part>\s+[a-z]{1,3})?")
 _HAN = "[\u4e00-\u9fff]"
 _IN_A_CELL = re.compile(rf"\n|(?<={_HAN})[、|]\s*(?={_HAN})")
 _ON_ONE_LINE = re.compile(rf"\s*\|\s*|(?<={_HAN})[/／]|(?<={_HAN})\s+(?={_HAN})")
 _LEFT_INSIDE = re.compile(rf"(?<={_HAN})[:：=|/／]|^['‘“「\[【(（](?=.*['’”」\]】)）]$)|^\d+[.．]\s|^[-*•]\s")
 _CATEGORY_ENDINGS = ("类", "类词", "类词汇")
-_ODD_LINES = 0.1  # the most, as a share of the list
-_SOME = 1 / 3  # with this share of the lines, a second field is a habit and no slip
-_USES_OF_A_TAG = 4  # on average, if a word after a space is a tag
-_LONG = 20  # lines
+_ODD_LINES = 0.1  # the largest share of the lines that may break a layout
+_HABIT = 1 / 3  # what this share of the lines does is a habit and no slip
+_USES_OF_A_TAG = 4  # a word after a space is a tag if, on average, this many lines have it
+_SWAPPED = 1.5  # with this many categories for each entry, the two columns are swapped
+_LINES_TO_RECUR = 8  # in this many lines, some category would come twice
+_LONG = 20  # in this many lines, what most of them have is no chance
 _LITERAL = "--literal-lexicon takes each line as it stands"
 
 
@@ -46,13 +54,15 @@ def as_they_stand(rows: list[Row]) -> list[Listed]:
 
 def entries_in(rows: list[Row], name: str, is_table: bool, has_columns: bool, literal: bool = False) -> list[Listed]:
     """`is_table` is for a CSV, TSV or Excel file. With `has_columns`, a second cell was surely meant as a column."""
-    if (listed := _under_a_header(rows, name, is_table, literal)) is not None:
-        return listed
+    if (place := _place_of_header(rows, is_table)) is not None:
+        _tell_of_header(name, rows[place], rows[:place])
+        return _under_a_header(rows[place][1], rows[place + 1 :], name, literal)
     if literal:
         return as_they_stand(rows)
     if listed := _all_on_one_line(rows) or _a_column_for_each_category(rows):
-        first = [entry for number, entry, _ in listed if number == listed[0][0]]
-        _tell_of_cut(name, listed[0][0], dict(rows)[listed[0][0]], first)
+        first_line = listed[0][0]
+        entries = [entry for number, entry, _ in listed if number == first_line]
+        _tell_of_cut(name, first_line, dict(rows)[first_line], entries)
         return listed
     if len(rows) > 2 and len(head := rows[0][1]) > 1 and head[0] and _NUMBER_HEAD.fullmatch(head[0]):
         rows = _cut(rows[1:], name, _ids)
@@ -69,72 +79,80 @@ def _most(count: int, of: Sized) -> bool:
     return count > len(of) / 2
 
 
+def _warn(name: str, number: int, message: str) -> None:
+    log.warning("%s, line %d: %s", name, number, message)
+
+
 def _tell_of_cut(name: str, number: int, before: list[str], after: list[str]) -> None:
     read = ", ".join(map(repr, after[:3])) + ", …" * (len(after) > 3)
-    log.warning(
-        "%s, line %d: %r is read as %s, and others alike; %s", name, number, ",".join(before)[:60], read, _LITERAL
-    )
+    _warn(name, number, f"{','.join(before)[:60]!r} is read as {read}, and others alike; {_LITERAL}")
 
 
 def _set_aside(odd: list[Row], lines: int, name: str, why: str) -> None:
     """A few odd lines are left out. With more, the list has some layout that we do not know."""
-    if odd:
-        fault = f"{name}, line {odd[0][0]}: {why}, but found {reprlib.repr(odd[0][1])}"
-        if len(odd) > _ODD_LINES * lines:
-            advice = (
-                "put each entry on a line of its own, or add a first line that names the columns entry and category"
-            )
-            raise GcsaError(f"{fault}; {advice}; or {_LITERAL}")
-        log.warning("%s. Such lines are left out: %d; %s", fault, len(odd), _LITERAL)
+    if not odd:
+        return
+    number, cells = odd[0]
+    fault = f"{why}, but found {reprlib.repr(cells)}"
+    if len(odd) > _ODD_LINES * lines:
+        advice = "put each entry on a line of its own, or add a first line that names the columns entry and category"
+        raise GcsaError(f"{name}, line {number}: {fault}; {advice}; or {_LITERAL}")
+    _warn(name, number, f"{fault}. Such lines are left out: {len(odd)}; {_LITERAL}")
 
 
-def _under_a_header(rows: list[Row], name: str, is_table: bool, literal: bool) -> list[Listed] | None:
-    """If a row near the top names the columns, what is under it. A title may stand above it."""
-    for place, (number, header) in enumerate(rows[: ROWS_ABOVE_HEADER + 1]):
-        entry = [column for column, head in enumerate(header) if ENTRY_HEAD.fullmatch(head)]
-        category = [column for column, head in enumerate(header) if CATEGORY_HEAD.fullmatch(head)]
-        if entry and not category:
-            # In a plain list, 敏感词 is as likely to be an entry as a heading.
-            is_titled = all(len(title) < len(header) for _, title in rows[:place])
-            if not (is_titled and (is_table or (entry[0] and _NUMBER_HEAD.fullmatch(header[0])))):
-                continue
-            if header[:2] != ["entry", "score"]:  # as `gcsa suggest` writes it
-                log.info("%s, line %d: %r is taken as a header", name, number, header[entry[0]])
-        if entry:
-            # Beside a column of words, 违规内容 holds examples. Tables may stand side by side, under the same headings.
-            heading = min((header[column] for column in entry), key=lambda head: head.endswith("内容"))
-            entry = [column for column in entry if header[column] == heading]
-            kinds = category if len(category) == len(entry) else category[:1] * len(entry) or [-1] * len(entry)
-            for above, title in rows[:place]:
-                if len(title) >= len(header):
-                    log.warning(
-                        "%s, line %d: %r stands above the header, and is left out", name, above, ",".join(title)
-                    )
-            body = [row for row in rows[place + 1 :] if row[1] != header or len(header) == 1]
-            # Under entry,category, which a model folder has too, a cell is taken just as it stands.
-            literal |= header == ["entry", "category"]
-            return list(_in_columns(body, len(header), list(zip(entry, kinds, strict=True)), name, literal))
+def _place_of_header(rows: list[Row], is_table: bool) -> int | None:
+    """In a plain list, 敏感词 is as likely to be an entry as a heading, unless 分类 or 序号 stands beside it."""
+    for place, (_, cells) in enumerate(rows[: ROWS_ABOVE_HEADER + 1]):
+        if any(map(ENTRY_HEAD.fullmatch, cells)):
+            has_categories, has_numbers = any(map(CATEGORY_HEAD.fullmatch, cells)), _NUMBER_HEAD.fullmatch(cells[0])
+            has_only_titles_above = all(len(title) < len(cells) for _, title in rows[:place])
+            if has_categories or (has_only_titles_above and (is_table or has_numbers)):
+                return place
     return None
 
 
-def _in_columns(
-    rows: list[Row], width: int, columns: list[tuple[int, int]], name: str, literal: bool
-) -> Iterator[Listed]:
-    odd, is_told = [], False
+def _tell_of_header(name: str, row: Row, above: list[Row]) -> None:
+    number, header = row
+    # One that names both columns leaves no doubt, and neither does the one that `gcsa suggest` writes.
+    if not any(map(CATEGORY_HEAD.fullmatch, header)) and header[:2] != ["entry", "score"]:
+        log.info("%s, line %d: %r is taken as a header", name, number, next(filter(ENTRY_HEAD.fullmatch, header)))
+    for number, cells in above:
+        if len(cells) >= len(header):
+            _warn(name, number, f"{','.join(cells)!r} stands above the header, and is left out")
+
+
+def _columns(header: list[str]) -> list[tuple[int, int]]:
+    """Each column of entries, with that of its categories or else -1. Tables may stand side by side."""
+    # Beside a column of words, 违规内容 holds examples.
+    heading = min(filter(ENTRY_HEAD.fullmatch, header), key=lambda head: head.endswith("内容"))
+    entries = [column for column, head in enumerate(header) if head == heading]
+    categories = [column for column, head in enumerate(header) if CATEGORY_HEAD.fullmatch(head)]
+    if len(categories) == len(entries):
+        return list(zip(entries, categories, strict=True))
+    return [(column, categories[0] if categories else -1) for column in entries]
+
+
+def _under_a_header(header: list[str], rows: list[Row], name: str, literal: bool) -> list[Listed]:
+    # Under entry,category, which a model folder has too, a cell is taken just as it stands.
+    literal |= header == ["entry", "category"]
+    rows = [(number, row) for number, row in rows if row != header or len(header) == 1]
+    columns, listed, odd, is_told = _columns(header), list[Listed](), [], False
+    ends_with_entries = columns[-1][0] == len(header) - 1
     for number, row in rows:
         cells = dict(enumerate(row))
         pairs = [(cells.get(entry, ""), cells.get(category, "")) for entry, category in columns]
-        spills_over = len(row) > width and columns[-1][0] == width - 1
-        if spills_over or (len(pairs) == 1 and pairs[0][1] and not pairs[0][0]):
+        has_only_a_category = len(pairs) == 1 and pairs[0][1] and not pairs[0][0]
+        if has_only_a_category or (ends_with_entries and len(row) > len(header)):
             odd.append((number, row))
             continue
-        for cell, kind in pairs:
+        for cell, category in pairs:
             words = [cell] if literal else _IN_A_CELL.split(cell)
             if len(words) > 1 and not is_told:
                 _tell_of_cut(name, number, [cell], words)
                 is_told = True
-            yield from ((number, word, kind) for word in words if word)
+            listed += [(number, word, category) for word in words if word]
     _set_aside(odd, len(rows), name, "expected an entry, and no more cells than headings")
+    return listed
 
 
 def _all_on_one_line(rows: list[Row]) -> list[Listed]:
@@ -149,14 +167,16 @@ def _all_on_one_line(rows: list[Row]) -> list[Listed]:
 def _a_column_for_each_category(rows: list[Row]) -> list[Listed]:
     """In 败类,辱骂类 the first cell is an entry, which shows where the lines below have categories too."""
     heads, body = rows[0][1] if rows else [], rows[1:]
-    seconds = [cells[1] for _, cells in body if len(cells) > 1]
     if len(heads) < 2 or not all(head.endswith(_CATEGORY_ENDINGS) for head in heads):
         return []
-    if not _most(sum(not cell.endswith(_CATEGORY_ENDINGS) for cell in seconds), seconds):
+    seconds = [cells[1] for _, cells in body if len(cells) > 1]
+    seconds_are_entries = _most(sum(not cell.endswith(_CATEGORY_ENDINGS) for cell in seconds), seconds)
+    if not seconds_are_entries or any(len(cells) > len(heads) for _, cells in body):
         return []
-    if any(len(cells) > len(heads) for _, cells in body):
-        return []
-    return [(n, cells[c], head) for c, head in enumerate(heads) for n, cells in body if any(cells[c : c + 1])]
+    listed = []
+    for column, head in enumerate(heads):
+        listed += [(number, cells[column], head) for number, cells in body if column < len(cells) and cells[column]]
+    return listed
 
 
 def _cut(rows: list[Row], name: str, layout: Callable[[list[Row]], Cut]) -> list[Row]:
@@ -164,12 +184,10 @@ def _cut(rows: list[Row], name: str, layout: Callable[[list[Row]], Cut]) -> list
     odd = [number for number, _ in rows if number not in cut]
     if len(odd) > _ODD_LINES * len(rows) or not cut:
         if len(cut) > max(1, len(odd)):
-            log.warning(
-                "%s, line %d: it has not the layout of most lines, so all are taken as they stand", name, odd[0]
-            )
+            _warn(name, odd[0], "it has not the layout of most lines, so all are taken as they stand")
         return rows
     if odd:
-        log.warning("%s, line %d: it has not the layout of the others, and is taken as it stands", name, odd[0])
+        _warn(name, odd[0], "it has not the layout of the others, and is taken as it stands")
     number, cells = next((number, cells) for number, cells in rows if cut.get(number, cells) != cells)
     _tell_of_cut(name, number, cells, cut[number][:1])
     return [(number, cut.get(number, cells)) for number, cells in rows]
@@ -189,7 +207,7 @@ def _numbering(rows: list[Row]) -> Cut:
             counts.append(_value_of(found[1] or found[2]))
     # A list may have lost a line, or start again under a new heading.
     steps = [after == before + 1 or after == 1 for before, after in pairwise(counts)]
-    from_one = counts[:1] in ([0], [1]) and (2 * sum(steps) >= len(steps) or counts == sorted(set(counts)))
+    from_one = counts[:1] in ([0], [1]) and (sum(steps) >= len(steps) / 2 or counts == sorted(set(counts)))
     counts_up = from_one or (all(steps) and not all(cells[0].isascii() for cells in cut.values()))  # 888.com, 889.cc
     return cut if counts_up and _most(len({cells[0] for cells in cut.values()}), cut) else {}
 
@@ -207,11 +225,11 @@ def _bullets(rows: list[Row]) -> Cut:
 
 def _jieba_dictionary(rows: list[Row]) -> Cut:
     """A word, and perhaps its count and its part of speech. If only some lines have a count, it may be an amount."""
-    lines = {number: re.fullmatch(r"([^\s,]+)(\s+\d+)?(\s+[a-z]{1,3})?", ",".join(cells)) for number, cells in rows}
-    fitting = {number: found for number, found in lines.items() if found}
-    counted = {found[1]: found[3] for found in fitting.values() if found[2] and len(found[1]) > 1}
+    lines = {number: _JIEBA_LINE.fullmatch(",".join(cells)) for number, cells in rows}
+    fitting = {number: line for number, line in lines.items() if line}
+    counted = {line["word"]: line["part"] for line in fitting.values() if line["count"] and len(line["word"]) > 1}
     is_sure = len(counted) >= min(len(rows), _LONG) or any(counted.values())
-    return {number: [found[1]] for number, found in fitting.items()} if is_sure and _most(len(counted), rows) else {}
+    return {number: [line["word"]] for number, line in fitting.items()} if is_sure and _most(len(counted), rows) else {}
 
 
 def _tags_after_a_space(rows: list[Row]) -> Cut:
@@ -219,7 +237,7 @@ def _tags_after_a_space(rows: list[Row]) -> Cut:
     lines = {number: re.fullmatch(rf"([^\s,]+{_HAN})\s+(\S+)", ",".join(cells)) for number, cells in rows}
     cut = {number: [found[1], found[2]] for number, found in lines.items() if found}
     entries, tags = {entry for entry, _ in cut.values()}, [tag for _, tag in cut.values()]
-    are_lists = _SOME * len(tags) <= sum("," in tag for tag in tags) < len(tags)
+    are_lists = _HABIT * len(tags) <= sum("," in tag for tag in tags) < len(tags)
     recur = 1 < len(set(tags)) <= len(tags) / _USES_OF_A_TAG
     are_named = all(len(tag) > 2 and tag.endswith(_CATEGORY_ENDINGS) for tag in tags)
     return cut if (are_lists or recur or are_named) and len(entries) == len(cut) else {}
@@ -229,7 +247,7 @@ def _with_second_entries(listed: list[Listed], name: str) -> list[Listed]:
     """Where few lines have a second cell, and those are Chinese words that never recur, they are entries."""
     seconds = [row for row in listed if row[2]]
     words = {word for *_, word in seconds if re.search(_HAN, word) and not word.endswith(_CATEGORY_ENDINGS)}
-    if not seconds or len(words) < len(seconds) or len(seconds) >= _SOME * len(listed):
+    if not seconds or len(words) < len(seconds) or len(seconds) >= _HABIT * len(listed):
         return listed
     number, *pair = seconds[0]
     _tell_of_cut(name, number, pair, pair)
@@ -240,23 +258,17 @@ def _voice_doubts(listed: list[Listed], name: str) -> None:
     """Where this reading may not be what the list's author meant."""
     with_category = [row for row in listed if row[2]]
     entries, categories = {row[1] for row in with_category}, {row[2] for row in with_category}
-    if len(listed) == len(with_category) >= 3 and 3 * len(entries) <= 2 * len(categories):
+    if len(listed) == len(with_category) > 2 and len(categories) >= _SWAPPED * len(entries):
         advice = "add a first line that names the columns, category,entry or entry,category"
         raise GcsaError(f"{name}, line {listed[0][0]}: the first column repeats, as categories do; {advice}")
     advice = "if the list is right, add the first line entry,category"
     are_ids = len(listed) > 2 and not any(re.search(_HAN, entry) for _, entry, _ in listed[1:])
     never_recur = len(categories) == len(listed) and re.search(_HAN, "".join(categories))
-    if never_recur and (are_ids or len(listed) >= 8):
+    if never_recur and (are_ids or len(listed) >= _LINES_TO_RECUR):
         number, _, category = with_category[0]
-        log.warning(
-            "%s, line %d: %r is taken as a category, but looks like an entry; %s", name, number, category, advice
-        )
+        _warn(name, number, f"{category!r} is taken as a category, but looks like an entry; {advice}")
     is_spaced = re.compile(rf"{_HAN}\s" if len(listed) >= _LONG else rf"{_HAN}\s.*\s").search
-    marks = [(number, entry) for number, entry, _ in listed if _LEFT_INSIDE.search(entry) or is_spaced(entry)]
-    if len(marks) >= 2 and _most(len(marks), listed):
-        log.warning(
-            "%s, line %d: most entries hold marks, as %r does; remove them, or %s",
-            name,
-            *marks[0],
-            advice,
-        )
+    marked = [(number, entry) for number, entry, _ in listed if _LEFT_INSIDE.search(entry) or is_spaced(entry)]
+    if len(marked) > 1 and _most(len(marked), listed):
+        number, entry = marked[0]
+        _warn(name, number, f"most entries hold marks, as {entry!r} does; remove them, or {advice}")

@@ -9,6 +9,8 @@ from itertools import islice
 from pathlib import Path
 from typing import Any
 
+from more_itertools import first, locate
+
 from gcsa_lite.charsets import Lines
 from gcsa_lite.errors import MAX_ENTRIES, GcsaError, explained, log
 from gcsa_lite.files.list_layouts import CATEGORY_HEAD, ENTRY_HEAD, as_they_stand, entries_in
@@ -50,18 +52,10 @@ def read_entries(path: Path, encoding: str | None = None, literal: bool = False)
 def _pairs(path: Path, encoding: str | None, literal: bool) -> Iterator[tuple[str, str]]:
     suffix, lines = path.suffix.lower(), Lines(path, encoding, "--lexicon-encoding")
     if suffix in WORKBOOK_SUFFIXES:
-        tables = {title: _at_most_the_limit(cells, path) for title, cells in sheets(path)}
-        _refuse_mixed_lists([title for title in tables if tables[title]], path)
-        for title, cells in tables.items():
-            if len(tables) > 1 and _NOTES.fullmatch(title):
-                log.info("%s: the sheet %s is taken as notes, and is left out", path, title)
-                continue
-            rows = _from_the_first_column([(number, _trimmed(row)) for number, row in cells])
-            listed = entries_in(rows, f"{path}, sheet {title}", is_table=True, has_columns=True, literal=literal)
-            yield from ((word, category) for _, words, category in listed for word in words.splitlines())
+        yield from _workbook_pairs(path, literal)
     elif literal and suffix not in JSON_SUFFIXES:
         rows = [(number, line.strip().split("\t")) for number, line in _at_most_the_limit(lines.numbered(), path)]
-        yield from (row[1:] for row in as_they_stand(rows))
+        yield from ((entry, category) for _, entry, category in as_they_stand(rows))
     elif re.match(r"\s*\[\s*'", lines.start()):
         raise GcsaError(f"{path}, line 1: a list in Python's single quotation marks; change them to JSON's double ones")
     elif (
@@ -72,8 +66,23 @@ def _pairs(path: Path, encoding: str | None, literal: bool) -> Iterator[tuple[st
         for value in _json_values("".join(lines.blocks()), path):
             yield from _json_pairs(value, "", path)
     else:
-        filled, has_columns = _rows(lines)
-        yield from (row[1:] for row in entries_in(filled, str(path), suffix in TABLE_SUFFIXES, has_columns))
+        is_table = suffix in TABLE_SUFFIXES
+        rows, has_columns = _rows(lines, is_table)
+        yield from ((entry, category) for _, entry, category in entries_in(rows, str(path), is_table, has_columns))
+
+
+def _workbook_pairs(path: Path, literal: bool) -> Iterator[tuple[str, str]]:
+    tables = {title: _at_most_the_limit(rows, path) for title, rows in sheets(path)}
+    _refuse_mixed_lists([title for title in tables if tables[title]], path)
+    for title, rows in tables.items():
+        if len(tables) > 1 and _NOTES.fullmatch(title):
+            log.info("%s: the sheet %s is taken as notes, and is left out", path, title)
+            continue
+        # A table need not begin in the sheet's first column.
+        margin = min((first(locate(cells, str.strip)) for _, cells in rows), default=0)
+        rows = [(number, _trimmed(cells[margin:])) for number, cells in rows]
+        listed = entries_in(rows, f"{path}, sheet {title}", is_table=True, has_columns=True, literal=literal)
+        yield from ((word, category) for _, words, category in listed for word in words.splitlines())
 
 
 def _refuse_mixed_lists(parts: list[str], path: Path) -> None:
@@ -93,11 +102,6 @@ def _trimmed(row: list[str]) -> list[str]:
     while cells and not cells[-1]:
         cells.pop()
     return cells
-
-
-def _from_the_first_column(rows: list[Row]) -> list[Row]:
-    margin = min((next(place for place, cell in enumerate(cells) if cell) for _, cells in rows), default=0)
-    return [(number, cells[margin:]) for number, cells in rows]
 
 
 def _json_values(text: str, path: Path) -> Iterator[Any]:
@@ -141,22 +145,27 @@ def _maps_entries_to_categories(value: dict[str, Any]) -> bool:
     return is_flat and not (all(map(str.isascii, value)) and not "".join(filter(None, value.values())).isascii())
 
 
-def _rows(lines: Lines) -> tuple[list[Row], bool]:
+def _rows(lines: Lines, is_table: bool) -> tuple[list[Row], bool]:
     """And whether the author had columns in mind, as a tab shows, or a separator with nothing after it."""
     rows, has_columns = [], False
     for number, line in _at_most_the_limit(lines.numbered(), lines.path):
         with explained(f"{lines.path}, line {number}", csv.Error):
-            cells = _split_quoted(line, lines.path) if '"' in line else _split(line, lines.path)
+            cells = _cells(line, is_table)
         has_columns = has_columns or (len(cells) > 1 and ("\t" in line or not cells[-1].strip()))
         if cells := _trimmed(cells):
             rows.append((number, cells))
     return rows, has_columns
 
 
-def _split(line: str, path: Path) -> list[str]:
-    """In a plain list, the comma of 月入1,000 is a part of the entry."""
-    if (mark := _delimiter(line)) != "," or mark not in line or path.suffix.lower() in TABLE_SUFFIXES:
+def _cells(line: str, is_table: bool) -> list[str]:
+    if '"' in line:
+        # In a plain list, a stray quotation mark is only a slip of the hand.
+        if is_table and "" in _QUOTED_CELL.findall(line):
+            raise csv.Error("a cell holds a line break, or a quotation mark is unmatched")
+        return cells_of(line, _delimiter(_QUOTED_CELL.sub("", line)))
+    if (mark := _delimiter(line)) != "," or mark not in line or is_table:
         return line.split(mark)
+    # In a plain list, the comma of 月入1,000 is a part of the entry.
     return re.split(r"(?<!\d),|,(?!\d{3}(?!\d))", line)
 
 
@@ -165,13 +174,6 @@ def _delimiter(line: str) -> str:
         if mark in line:
             return mark
     return ","
-
-
-def _split_quoted(line: str, path: Path) -> list[str]:
-    # In a plain list, a stray quotation mark is only a slip of the hand.
-    if path.suffix.lower() in TABLE_SUFFIXES and "" in _QUOTED_CELL.findall(line):
-        raise csv.Error("a cell holds a line break, or a quotation mark is unmatched")
-    return cells_of(line, _delimiter(_QUOTED_CELL.sub("", line)))
 
 
 def format_lexicon(lexicon: Lexicon) -> str:
