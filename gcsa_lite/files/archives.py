@@ -57,7 +57,6 @@ def unzipped(path: Path, folder: Path) -> Path:
         check_unpacked(path, path.stat().st_size, unpacked_size(archive))
         for parts, member in members(archive):
             if not member.is_dir():
-                copy_member(
-                    archive, member, folder.joinpath(*(part.replace(":", "_") for part in parts))
-                )  # C: on Windows
+                names = [part.replace(":", "_") for part in parts]  # C: would lead out of the folder on Windows
+                copy_member(archive, member, folder.joinpath(*names))
     return folder

@@ -8,10 +8,7 @@ import re
 import shutil
 from collections import Counter
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
-from contextlib import contextmanager
-from functools import partial
 from io import BytesIO
-from itertools import chain
 from tempfile import TemporaryFile
 from typing import Any, BinaryIO
 
@@ -98,8 +95,7 @@ def pieces(text: str, detections: Sequence[Detection]) -> Iterator[tuple[str, De
 
 def write_csv_sheet(results: Results, out: BinaryIO) -> None:
     """A review sheet has the user's own columns, the flagged words, a score, and a label to fill in."""
-    with _table(results) as rows:
-        write_csv(rows, out, "utf-8-sig")  # Excel needs the byte-order mark to show Chinese
+    write_csv(_table(results), out, "utf-8-sig")  # Excel needs the byte-order mark to show Chinese
 
 
 def write_csv(
@@ -113,16 +109,17 @@ def write_csv(
 def write_excel_sheet(results: Results, out: BinaryIO) -> None:
     from xlsxwriter import Workbook
 
-    with _table(results) as rows, Workbook(content := BytesIO(), {"constant_memory": True}) as book:
+    with Workbook(content := BytesIO(), {"constant_memory": True}) as book:
         sheet, as_text = book.add_worksheet("review"), book.add_format({"num_format": "@"})
         sheet.freeze_panes(1, 0)
-        for number, row in enumerate(rows):
+        for number, row in enumerate(_table(results)):
             for column, cell in enumerate(row):
                 if cell == REVIEW_COLUMNS[0] or not str(cell).isascii():
                     sheet.set_column(column, column, 45)
-                if cell != "":
-                    write = partial(sheet.write_string, cell_format=as_text) if isinstance(cell, str) else sheet.write
-                    write(number, column, cell)
+                if not isinstance(cell, str):
+                    sheet.write(number, column, cell)
+                elif cell:
+                    sheet.write_string(number, column, cell, as_text)
     out.write(content.getvalue())
     out.flush()
 
@@ -130,23 +127,21 @@ def write_excel_sheet(results: Results, out: BinaryIO) -> None:
 def fitting_excel(batches: Iterable[list[TextRow]]) -> Iterator[list[TextRow]]:
     """The same, once all are known to fit. They wait on disk, so that a refusal comes before any text is searched."""
     with TemporaryFile() as waiting:
-        count, last_row = 0, 1
+        last_row = 1
         for batch in batches:
             for row in batch:
                 last_row += 1
-                if last_row > MAX_EXCEL_ROWS or any(
-                    len(str(cell)) > MAX_EXCEL_CHARACTERS for cell in row.cells.values()
-                ):
+                is_too_long = any(len(str(cell)) > MAX_EXCEL_CHARACTERS for cell in row.cells.values())
+                if last_row > MAX_EXCEL_ROWS or is_too_long:
                     limit = f"{MAX_EXCEL_ROWS:,} rows, and {MAX_EXCEL_CHARACTERS:,} characters a cell"
                     raise GcsaError(f"{row.place} does not fit Excel's limits of {limit}; write a .csv file")
             pickle.dump(batch, waiting)
-            count += 1
         waiting.seek(0)
-        yield from (pickle.load(waiting) for _ in range(count))
+        while waiting.peek(1):
+            yield pickle.load(waiting)
 
 
-@contextmanager
-def _table(results: Results) -> Iterator[Iterator[Sequence[Cell]]]:
+def _table(results: Results) -> Iterator[Sequence[Cell]]:
     """The header, and then the rows. Any row of JSON may bring a new column, so they wait on disk until the last."""
     columns: dict[str, None] = {}
     with TemporaryFile("w+", encoding="utf-8") as waiting:
@@ -157,7 +152,9 @@ def _table(results: Results) -> Iterator[Iterator[Sequence[Cell]]]:
                 waiting.write(json.dumps(cells) + "\n")
         waiting.seek(0)
         header = [*(name for name in columns if name not in REVIEW_COLUMNS), *REVIEW_COLUMNS]
-        yield chain([header], ([cells.get(name, "") for name in header] for cells in map(json.loads, waiting)))
+        yield header
+        for cells in map(json.loads, waiting):
+            yield [cells.get(name, "") for name in header]
 
 
 def _cells(own: Mapping[str, Any], judgement: Judgement) -> dict[str, Cell]:
@@ -167,14 +164,11 @@ def _cells(own: Mapping[str, Any], judgement: Judgement) -> dict[str, Cell]:
         if name.lower() in REVIEW_COLUMNS and not is_review_sheet:
             while name in own:
                 name = f"original_{name}"
-        is_nested = isinstance(value, list | dict)
-        cells[name] = json.dumps(value, ensure_ascii=False, default=float) if is_nested else _text(value)
+        if isinstance(value, list | dict):
+            value = json.dumps(value, ensure_ascii=False, default=float)
+        cells[name] = "" if value is None else str(value)
     words = dict.fromkeys(f"{span.text} (guess)" if span.is_guess else span.text for span in judgement.spans)
     return cells | {"flagged_words": "; ".join(words)[:MAX_EXCEL_CHARACTERS], "score": round(judgement.score, 4)}
-
-
-def _text(value: object) -> str:
-    return "" if value is None else str(value)
 
 
 WRITERS = {"jsonl": write_jsonl, "mask": write_masked, "csv": write_csv_sheet, "xlsx": write_excel_sheet}

@@ -1,4 +1,4 @@
-"""Excel's workbooks: reading each cell as Excel shows it, and writing text that stays text."""
+"""Reading Excel's workbooks, with each cell as Excel shows it."""
 
 import re
 import warnings
