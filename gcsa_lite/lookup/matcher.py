@@ -9,9 +9,11 @@ from functools import cached_property
 from itertools import chain, pairwise
 
 import numpy as np
+from more_itertools import sliced, split_when
 
 from gcsa_lite.lookup import characters
 from gcsa_lite.lookup.characters import NO_WORD, NOISE, UNSURE, Numbers, plain
+from gcsa_lite.progress import batches_of
 from gcsa_lite.text.spans import Match
 from gcsa_lite.text.words import fold
 
@@ -50,7 +52,10 @@ class _Automaton:
         # For each skipped symbol, how many kept ones come before it.
         gaps = np.flatnonzero(~kept)
         gaps -= np.arange(len(gaps))
-        for rows in self._found_in(haystack, self._part * width):
+        step = self._part * width
+        found = (self._found_in(haystack, first, step) for first in range(0, len(haystack), step))
+        for parts in batches_of(found, len, _MATCHES_AT_ONCE // 4):  # parts with few matches are handed on together
+            rows = np.concatenate(parts)
             # A symbol may take several bytes, and a match must not begin in the middle of one.
             keys, starts, ends = rows[rows[:, 1] % width == 0].T
             starts, ends = starts // width, ends // width
@@ -58,18 +63,11 @@ class _Automaton:
             skipped = before_end - before_start
             yield np.column_stack([starts + before_start, ends + before_end, self._numbers[keys], skipped])
 
-    def _found_in(self, haystack: bytes, step: int) -> Iterator[Numbers]:
-        """Each match's key, first byte and end. Parts with few matches are handed on together."""
-        parts, count = [], 0
-        for first in range(0, len(haystack), step):
-            found = self._automaton.find_matches_as_indexes(haystack[first : first + step + self._longest], True)
-            rows = np.fromiter(chain.from_iterable(found), dtype=np.intp, count=3 * len(found)).reshape(-1, 3)
-            parts.append(rows[rows[:, 1] < step] + (0, first, first))
-            count += len(found)
-            del found, rows
-            if count > _MATCHES_AT_ONCE / 4 or first + step >= len(haystack):
-                yield np.concatenate(parts)
-                parts, count = [], 0
+    def _found_in(self, haystack: bytes, first: int, size: int) -> Numbers:
+        """The key, the first byte and the end of each match that begins in this part."""
+        found = self._automaton.find_matches_as_indexes(haystack[first : first + size + self._longest], True)
+        rows = np.fromiter(chain.from_iterable(found), dtype=np.intp, count=3 * len(found)).reshape(-1, 3)
+        return rows[rows[:, 1] < size] + (0, first, first)
 
 
 class Matcher:
@@ -118,11 +116,12 @@ class Matcher:
         text_starts = np.cumsum([1, *(len(text) + 1 for text in texts)])
         first_rows = rows[:, START].searchsorted(text_starts)  # of each text
         rows[:, : END + 1] -= text_starts[:-1].repeat(np.diff(first_rows))[:, None]
+        bounds = pairwise(first_rows.tolist())
         if len(rows) > _MATCHES_AT_ONCE / 4:  # as tuples, so many would fill the memory
-            parts_of = (np.array_split(rows[a:b], 1 + (b - a) // 50_000) for a, b in pairwise(first_rows.tolist()))
-            return [chain.from_iterable(map(self._as_places, parts)) for parts in parts_of]
+            slices_of_texts = (sliced(rows[first:last], 50_000) for first, last in bounds)
+            return [chain.from_iterable(map(self._as_places, slices)) for slices in slices_of_texts]
         places = self._as_places(rows)
-        return [places[first:last] for first, last in pairwise(first_rows.tolist())]
+        return [places[first:last] for first, last in bounds]
 
     def _as_places(self, rows: Numbers) -> list[Place]:
         """Making an object for each match would take longer than the search does."""
@@ -152,13 +151,11 @@ class Matcher:
         """As in scaaaam. Three like letters in a row are rare, so only the text around them is read again."""
         repeats = np.flatnonzero(symbols[1:] == symbols[:-1]) if self._alphabet.letters else np.arange(0)
         repeats = repeats[np.isin(symbols[repeats], self._alphabet.letters)] if len(repeats) else repeats
-        windows: list[list[int]] = []
-        for place in repeats[:-1][np.diff(repeats) == 1].tolist():
-            if not windows or place - _AROUND_A_STRETCH > windows[-1][1]:
-                windows.append([max(0, place - _AROUND_A_STRETCH), 0])
-            windows[-1][1] = min(len(text), place + _AROUND_A_STRETCH)
-        if not windows:
+        triples = repeats[:-1][np.diff(repeats) == 1].tolist()
+        if not triples:
             return
+        groups = split_when(triples, lambda place, following: following - place > 2 * _AROUND_A_STRETCH)
+        windows = [(max(0, group[0] - _AROUND_A_STRETCH), group[-1] + _AROUND_A_STRETCH) for group in groups]
         (matcher, entries_of), pieces = self._squeezed, [plain(text[first:last]) for first, last in windows]
         found = matcher.places_in([*map(squeezed, pieces)])
         for (offset, _), piece, places in zip(windows, pieces, found, strict=True):

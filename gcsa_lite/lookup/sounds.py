@@ -2,7 +2,7 @@
 
 import re
 import unicodedata
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Iterable, Iterator
 from functools import cache
 
 from gcsa_lite.lookup.characters import crosses_a_full_stop, cuts_a_word, is_latin, is_noise
@@ -35,25 +35,32 @@ def _toneless(character: str) -> str:
     return "v" if parts.startswith("u\u0308") else parts[0]
 
 
-class _SoundIndex:
-    """`keys` gives the ways in which an entry may sound, and `read` the sound of a text's character."""
+class SoundMatcher:
+    """Too loose to flag anything alone, since many words sound alike. A model weighs what it finds."""
 
-    def __init__(self, entries: Iterable[str], keys: Callable[[str], list[str]], read: Callable[[str], str]) -> None:
+    _sound_of = staticmethod(_blurred)  # a character of a text
+
+    def __init__(self, entries: Iterable[str]) -> None:
         from ahocorasick_rs import AhoCorasick
 
         entries_of: dict[str, list[str]] = {}
         for entry in entries:
             # Dozens of characters share each syllable, so one alone would match everywhere.
             if len(entry) > 1 and not entry.isascii():
-                for key in dict.fromkeys(filter(None, keys(entry))):
+                for key in dict.fromkeys(filter(None, self._keys(entry))):
                     entries_of.setdefault(key, []).append(entry)
-        self._entries, self._automaton, self._read = list(entries_of.values()), AhoCorasick(list(entries_of)), read
+        self._entries, self._automaton = list(entries_of.values()), AhoCorasick(list(entries_of))
 
-    def search(self, folded: str) -> Iterator[Match]:
+    def _keys(self, entry: str) -> list[str]:
+        """The ways in which an entry may sound."""
+        return ["".join(map(sound_of, fold(entry))) for sound_of in (_blurred, syllable)]
+
+    def find_all(self, text: str) -> list[Match]:
+        folded, matches = fold(text), list[Match]()
         sounds, starts, ends, length = [], {}, {}, 0
         for place, character in enumerate(folded):
             if not is_noise(character):
-                sounds.append(self._read(character))
+                sounds.append(self._sound_of(character))
                 starts[length] = place
                 length += len(sounds[-1])
                 ends[length] = place + 1
@@ -61,26 +68,19 @@ class _SoundIndex:
             if first in starts and last in ends:
                 start, end = starts[first], ends[last]
                 if end - start > 1 and not cuts_a_word(folded, start) and not cuts_a_word(folded, end):
-                    yield from (Match(start, end, entry) for entry in self._entries[number])
+                    matches += [Match(start, end, entry) for entry in self._entries[number]]
+        return matches
 
 
-class SoundMatcher:
-    """Too loose to flag anything alone, since many words sound alike. A model weighs what it finds."""
-
-    def __init__(self, entries: Iterable[str]) -> None:
-        self._index = _SoundIndex(entries, lambda e: ["".join(map(f, fold(e))) for f in (_blurred, syllable)], _blurred)
-
-    def find_all(self, text: str) -> list[Match]:
-        return list(self._index.search(fold(text)))
-
-
-class PinyinMatcher:
+class PinyinMatcher(SoundMatcher):
     """Stricter, for lookup: each character of an entry is there as itself, as a homophone or as its pinyin."""
+
+    _sound_of = staticmethod(_toneless)
 
     def __init__(self, entries: Iterable[str]) -> None:
         self._readings = {entry: _reading(entry) for entry in entries}
         self._overlap = 100 + 8 * max(map(len, self._readings), default=0)  # room for any entry in pinyin
-        self._index = _SoundIndex(self._readings, self._keys, _toneless)
+        super().__init__(self._readings)
 
     def _keys(self, entry: str) -> list[str]:
         reading = self._readings[entry]
@@ -89,8 +89,7 @@ class PinyinMatcher:
         return ["".join(sound for _, sound in reading), as_texts_read] if len(reading) > 1 else []
 
     def find_all(self, text: str) -> list[Match]:
-        folded = fold(text)
-        return [match for match in self._index.search(folded) if self._spells(match.of(folded), match.entry)]
+        return [match for match in super().find_all(text) if self._spells(fold(match.of(text)), match.entry)]
 
     def find_longest(self, text: str) -> Iterator[tuple[int, int, str]]:
         """The longest match at each start, from left to right. A long text is read in parts, to spare memory."""
