@@ -53,11 +53,8 @@ class Worker:
     def stop(self) -> None:
         if process := self.process:
             self.process = None
-            process.kill()
-            process.wait()
-            for stream in (process.stdin, process.stdout, self._errors):
-                with suppress(OSError):
-                    stream.close()
+            with suppress(OSError), self._errors, process:  # leaving it closes the files, and waits for the process
+                process.kill()
 
     def _start(self) -> None:
         self.stop()
@@ -116,10 +113,6 @@ def official_weights() -> Path:
     return _complete(folder)
 
 
-def _weights_hash(weights: Path) -> str:
-    return sha256((weights / _FILES[0]).read_bytes())[:8]
-
-
 def _complete(folder: Path) -> Path:
     if missing := [name for name in _FILES if not (folder / name).is_file()]:
         raise GcsaError(f"DDParser's weights are missing: {folder} lacks {', '.join(missing)}")
@@ -129,10 +122,11 @@ def _complete(folder: Path) -> Path:
 def load(name: str) -> tuple[str, Callable[[list[list[str]]], list[Columns]]]:
     """With other weights than Baidu's, the parser's name gains their folder's name and their fingerprint."""
     python, weights = interpreter(), user_weights()
-    if name != NAME and not (weights and name.endswith(f"-{_weights_hash(weights)}")):
-        raise GcsaError(f"the parser {name} needs its own weights; set GCSA_DDPARSER_WEIGHTS to their folder")
+    fingerprint = sha256((weights / _FILES[0]).read_bytes())[:8] if weights else None
     if weights and name == NAME:
-        name = f"{NAME}:{weights.name}-{_weights_hash(weights)}"
+        name = f"{NAME}:{weights.name}-{fingerprint}"
+    if name != NAME and not (weights and name.endswith(f"-{fingerprint}")):
+        raise GcsaError(f"the parser {name} needs its own weights; set GCSA_DDPARSER_WEIGHTS to their folder")
     return name, partial(_attach, worker(python, weights or official_weights(), name))
 
 

@@ -119,7 +119,7 @@ def test_no_process_outlives_its_parent(ending):
 import functools, os
 from gcsa_lite.text import ddparser
 from gcsa_lite.text.parsing import load_parser
-process.Popen = functools.partial(process.Popen, pass_fds=[os.dup(1)])
+ddparser.Popen = functools.partial(ddparser.Popen, pass_fds=[os.dup(1)])
 print(len(load_parser("ddparser").parse(["你好"])), flush=True)
 {ending}
 """
