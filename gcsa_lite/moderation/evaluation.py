@@ -21,13 +21,6 @@ WORST = 10
 FEWEST = 30
 _OTHER_THRESHOLDS = [step / 10 for step in range(1, 10)] + [0.95]
 
-_RATES = {
-    "precision": ("precision", "of the flagged texts are sensitive"),
-    "recall": ("recall", "of the sensitive texts are flagged"),
-    "f1": ("F1", "is the harmonic mean of those two"),
-    "false_alarms": ("false alarms", "of the harmless texts are flagged"),
-}
-
 
 class Rate(NamedTuple):
     """A share, with Wilson's 95% interval."""
@@ -161,13 +154,7 @@ def render(evaluation: Evaluation, form: str) -> str:
     """As `text`, `json` or `html`."""
     if form == "json":
         return as_json(_plain(evaluation))
-    parts: Any = {"rates": _rates(evaluation), "thresholds": _thresholds(evaluation), "mistakes": _mistakes(evaluation)}
-    if entries := evaluation.entries[:WORST]:
-        parts["entries"] = [("entry", "hits", "in harmless texts"), *entries]
-        parts["entries_title"] = f"Hits by entry: {len(entries)} of {len(evaluation.entries):,}"
-    counts = "Labelled texts: {0.sensitive:,} sensitive and {0.harmless:,} harmless. Flagged: {0.flagged:,}."
-    parts |= {"evaluation": evaluation, "counts": counts.format(evaluation)}
-    page = template(f"evaluation.{form}").render(pieces=pieces, one_line=on_one_line, **parts)
+    page = template(f"evaluation.{form}").render(vars(evaluation), pieces=pieces, one_line=on_one_line)
     return with_visible_marks(page) if form == "html" else page
 
 
@@ -179,35 +166,3 @@ def _plain(value: Any) -> Any:
     if isinstance(value, tuple):
         return {name: _plain(item) for name, item in value._asdict().items()}  # type: ignore[attr-defined]
     return list(map(_plain, value)) if isinstance(value, list) else value
-
-
-def _mistakes(evaluation: Evaluation) -> dict[str, list[Mistake]]:
-    """Lookup gives every match one score, so none of its mistakes is worse than another."""
-    found = round(evaluation.recall.value * evaluation.sensitive) if evaluation.recall else 0
-    which = "first" if evaluation.threshold is None else "worst"
-    kinds = (
-        ("False alarms", evaluation.worst_false_alarms, evaluation.flagged - found),
-        ("Misses", evaluation.worst_misses, evaluation.sensitive - found),
-    )
-    return {f"{kind}: the {which} {len(shown)} of {total:,}": shown for kind, shown, total in kinds}
-
-
-def _rates(evaluation: Evaluation) -> list[tuple[str, str, str, str]]:
-    rows = [("", "value", "95% interval", "meaning")]
-    for key, (name, meaning) in _RATES.items():
-        rate = getattr(evaluation, key)
-        interval = f"{rate.low:.3f} to {rate.high:.3f}" if rate else ""
-        rows.append((name, _value(rate), interval, meaning if rate else "there is nothing to count"))
-    return rows
-
-
-def _thresholds(evaluation: Evaluation) -> list[list[str]]:
-    rows = []
-    for outcome in evaluation.other_thresholds:
-        name = f"{outcome.threshold:g}{' (in use)' * (outcome.threshold == evaluation.threshold)}"
-        rows.append([name, f"{outcome.flagged:,}", *(_value(getattr(outcome, key)) for key in _RATES)])
-    return [["threshold", "flagged", *(name for name, _ in _RATES.values())], *rows] if rows else []
-
-
-def _value(rate: Rate | None) -> str:
-    return f"{rate.value:.3f}" if rate else "-"
