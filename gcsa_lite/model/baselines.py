@@ -45,7 +45,7 @@ class DenselyConnected(nn.Module):
         self.linear = nn.Linear(width, width)
 
     def forward(self, x: Tensor, adjacency: Tensor) -> Tensor:
-        scale, outputs = adjacency.sum(dim=2, keepdim=True) + 1, []  # type: ignore[var-annotated]
+        scale, outputs = adjacency.sum(dim=2, keepdim=True) + 1, list[Tensor]()
         for sublayer in self.sublayers:
             h = sublayer(torch.cat([x, *outputs], dim=2))
             outputs.append(torch.relu((adjacency @ h + h) / scale))

@@ -20,20 +20,11 @@ from torch.nn.utils.rnn import pad_sequence
 from torch_geometric.utils import scatter
 from transformers import AutoConfig, AutoModel, AutoTokenizer
 
+from gcsa_lite import resources
 from gcsa_lite.charsets import Lines
 from gcsa_lite.errors import GcsaError, explained, first_line, warn_once
 from gcsa_lite.progress import batches_of, progress
-from gcsa_lite.resources import (
-    DEFAULT_ENCODER,
-    ENCODER,
-    cache_dir,
-    connection_fault,
-    data_dir,
-    hugging_face,
-    is_fetched,
-    sha256,
-    write_whole,
-)
+from gcsa_lite.resources import DEFAULT_ENCODER, cache_dir, sha256, write_whole
 from gcsa_lite.text.spans import Span
 from gcsa_lite.text.words import fold, lines
 
@@ -232,12 +223,13 @@ def _load(kind: Any, name: str, **options: Any) -> Any:
     transformers.logging.disable_progress_bar()
     huggingface_hub.utils.enable_progress_bars()
     huggingface_hub.logging.set_verbosity_error()
-    fetched = name == DEFAULT_ENCODER and is_fetched(ENCODER)
+    fetched = name == DEFAULT_ENCODER and resources.is_fetched(resources.ENCODER)
     is_local = fetched or Path(name).is_dir() or huggingface_hub.is_offline_mode()
-    if unreachable := "" if is_local else connection_fault(hugging_face()):
+    unreachable = "" if is_local else resources.connection_fault(resources.hugging_face())
+    if unreachable:
         options["local_files_only"] = True
     try:
-        return kind.from_pretrained(data_dir() / ENCODER if fetched else name, **options)
+        return kind.from_pretrained(resources.data_dir() / resources.ENCODER if fetched else name, **options)
     except (OSError, ValueError, ArithmeticError, SafetensorError) as error:
         advice = " (gcsa doctor gives the fix)" if name == DEFAULT_ENCODER else ""
         raise GcsaError(f"cannot load the encoder {name}: {unreachable or first_line(error)}{advice}") from error

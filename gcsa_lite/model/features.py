@@ -18,7 +18,7 @@ from gcsa_lite.model.decoding import ScoredSpan, cutting_no_word
 from gcsa_lite.model.encoder import Encoder, Encoding
 from gcsa_lite.model.passages import LONGEST, Passages
 from gcsa_lite.text.parsing import Parse, Parser
-from gcsa_lite.text.spans import Found, Match, Span
+from gcsa_lite.text.spans import Found, Match
 from gcsa_lite.text.words import Lexicon, fold, lines, stop_words, survivors
 
 SELF, UNKNOWN = "<self>", "<unknown>"
@@ -62,6 +62,7 @@ class TextGraph(Data):
     candidate [words]: whether the paper's preprocessing keeps it.
     hit_word, hit_entry, hit_features: as in `HitFinder.tensors`.
     In training only, y [words]: the targets, and visible [texts, entries]: False where an entry is hidden from a text.
+    For fine-tuning, tokens, alignment and window_sizes: as in `Encoding`.
     With labels on whole texts, somewhere [texts]: True where a text is sensitive, but nobody has said which words.
     """
 
@@ -90,12 +91,6 @@ class TextGraph(Data):
         """[words]: 1 where an entry covers at least half of the word, and else 0."""
         return (self.hits[:, 0] >= 0.5).long()
 
-    def keep_tokens(self, encoding: Encoding, words: Sequence[Span], as_ids: bool) -> None:
-        """Layers that are fine-tuned start from the tokens' vectors. If no layer is frozen, they start from ids."""
-        self.tokens = torch.tensor(encoding.ids) if as_ids else encoding.vectors
-        self.alignment = encoding.align(words)
-        self.window_sizes = torch.tensor(encoding.window_sizes)
-
     def __inc__(self, key: str, value: Any, *args: Any, **kwargs: Any) -> Any:
         """How far the next graph's numbers move when it joins a batch."""
         if key == "alignment":
@@ -107,24 +102,6 @@ class TextGraph(Data):
 
     def __cat_dim__(self, key: str, value: Any, *args: Any, **kwargs: Any) -> Any:
         return 1 if key == "alignment" else super().__cat_dim__(key, value, *args, **kwargs)
-
-
-def build_graph(
-    parse: Parse, encoding: Encoding, hits: Mapping[str, Tensor], relations: Sequence[str], stop_words: Collection[str]
-) -> TextGraph:
-    edge_index, edge_type = edges(parse, relations)
-    line_starts = [line.start for line in lines(parse.text)]
-    line = torch.tensor([bisect_right(line_starts, word.start) for word in parse.words], dtype=torch.long)
-    return TextGraph(
-        x=encoding.word_vectors(parse.words),
-        edge_index=edge_index,
-        edge_type=edge_type,
-        edge_direction=torch.tensor([0] * len(parse.words) + [1, 2] * len(parse.arcs), dtype=torch.long),
-        sentence=torch.tensor(parse.sentence_of, dtype=torch.long),
-        starts_line=line.diff(prepend=torch.tensor([-1])) > 0,
-        candidate=torch.tensor(survivors(parse.text, parse.words, stop_words), dtype=torch.bool),
-        **hits,
-    )
 
 
 def collate(graphs: Sequence[TextGraph]) -> TextGraph:
@@ -185,15 +162,30 @@ class Features:
         self, parses: Sequence[Parse], cache: bool = True, match_counts: Sequence[MatchCounts] = ()
     ) -> list[TextGraph]:
         """In training, each text has `match_counts` that its own labels had no part in."""
-        config, graphs = self.config, []
         encodings = self.encoder.stream([parse.text for parse in parses], cache)
-        all_hits = self.hits.tensors(parses, match_counts or repeat(config.match_counts))
-        for parse, encoding, hits in zip(parses, encodings, all_hits, strict=True):
-            graph = build_graph(parse, encoding, hits, config.relations, config.stop_words)
-            if config.tuned_layers:
-                graph.keep_tokens(encoding, parse.words, as_ids=self.encoder.layers == 0)
-            graphs.append(graph)
-        return graphs
+        hits = self.hits.tensors(parses, match_counts or repeat(self.config.match_counts))
+        return [self._graph(*parts) for parts in zip(parses, encodings, hits, strict=True)]
+
+    def _graph(self, parse: Parse, encoding: Encoding, hits: Mapping[str, Tensor]) -> TextGraph:
+        edge_index, edge_type = edges(parse, self.config.relations)
+        line_starts = [line.start for line in lines(parse.text)]
+        line = torch.tensor([bisect_right(line_starts, word.start) for word in parse.words], dtype=torch.long)
+        graph = TextGraph(
+            x=encoding.word_vectors(parse.words),
+            edge_index=edge_index,
+            edge_type=edge_type,
+            edge_direction=torch.tensor([0] * len(parse.words) + [1, 2] * len(parse.arcs), dtype=torch.long),
+            sentence=torch.tensor(parse.sentence_of, dtype=torch.long),
+            starts_line=line.diff(prepend=torch.tensor([-1])) > 0,
+            candidate=torch.tensor(survivors(parse.text, parse.words, self.config.stop_words), dtype=torch.bool),
+            **hits,
+        )
+        # Layers that are fine-tuned start from the tokens' vectors. If no layer is frozen, they start from ids.
+        if self.config.tuned_layers:
+            graph.tokens = encoding.vectors if self.encoder.layers else torch.tensor(encoding.ids)
+            graph.alignment = encoding.align(parse.words)
+            graph.window_sizes = torch.tensor(encoding.window_sizes)
+        return graph
 
     def added_matches(self, parse: Parse) -> list[Match]:
         """Where an entry that was added after training stands."""

@@ -6,7 +6,7 @@ A network is a plain `nn.Module`, made as `Network(size, relations)` and called 
 import inspect
 from collections.abc import Callable, Collection, Mapping
 from copy import copy
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, field
 from typing import Any
 
 import torch
@@ -172,9 +172,8 @@ def variant(method: MethodLike, /, output: str | None = None, **options: Any) ->
         method = Method(method)
     if output is not None and output not in OUTPUT_RULES:
         raise GcsaError(f"there is no output rule called {output!r}; choose from {', '.join(OUTPUT_RULES)}")
-    method = replace(
-        method, rule=OUTPUT_RULES[output] if output else method.rule, options={**method.options, **options}
-    )
+    rule = OUTPUT_RULES[output] if output else method.rule
+    method = Method(method.network, rule, {**method.options, **options})
     try:
         inspect.signature(method.network).bind("size", "relations", **method.options)
     except TypeError as error:

@@ -125,15 +125,12 @@ def open_model(saved: SavedModel, lexicon: Lexicon, parser: str = "auto", device
         # Only the saved options count, since a method's defaults may have changed.
         method = variant(variant(config.method).network, config.output, **config.options)
         networks = nn.ModuleList([method.new_network(features)])
-    # Only the first member of an ensemble fine-tunes the encoder.
-    networks.extend(
-        method.network(features.encoder.size, len(config.relations), **config.options) for _ in config.votes[1:]
-    )
+    for _ in config.votes[1:]:  # only the first member of an ensemble fine-tunes the encoder
+        networks.append(method.network(features.encoder.size, len(config.relations), **config.options))
     saved.check_weights({name: weight.cpu().numpy() for name, weight in networks.state_dict().items()})
     networks.load_state_dict({name: torch.tensor(weight) for name, weight in saved.weights.items()})
-    return Model(
-        features, method, networks.to(features.encoder.device), config.threshold, config.second_word, config.data
-    )
+    networks.to(features.encoder.device)
+    return Model(features, method, networks, config.threshold, config.second_word, config.data)
 
 
 def open_features(saved: SavedModel, lexicon: Lexicon, parser: str, device: str) -> Features:
