@@ -222,7 +222,8 @@ def fetch_study_data() -> None:
 
 
 def is_too_small(dev: Sequence[Document]) -> bool:
-    if is_small := (sensitive := sum(bool(label_of(text)) for text in dev)) < FEWEST_IN_DEV:
+    sensitive = sum(bool(label_of(text)) for text in dev)
+    if sensitive < FEWEST_IN_DEV:
         problem = f"dev has only {sensitive} sensitive texts, too few to choose a threshold by"
         log.warning("Warning: %s, so a cautious one is used. Check it with gcsa evaluate on other texts.", problem)
-    return is_small
+    return sensitive < FEWEST_IN_DEV

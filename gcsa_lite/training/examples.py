@@ -17,7 +17,7 @@ from gcsa_lite.model.encoder import Encoder
 from gcsa_lite.model.features import FeatureConfig, Features, MatchCounts, TextGraph, relation_labels
 from gcsa_lite.model.pipeline import Model
 from gcsa_lite.text.parsing import Parser
-from gcsa_lite.text.spans import Document, Found, Span, half_covered, label_of, merge_words
+from gcsa_lite.text.spans import Document, Found, Span, characters, half_covered, label_of, merge_words
 from gcsa_lite.text.words import fold, lines
 from gcsa_lite.training.datasets import Dataset, thread_digit
 from gcsa_lite.training.metrics import labelled_words
@@ -38,7 +38,8 @@ class Split:
     def with_features(self, features: Features) -> "Split":
         """For another lexicon, which changes only the hits."""
         hits = features.hits.tensors(self.parses, repeat(features.config.match_counts))
-        (changed := copy(self)).features = features
+        changed = copy(self)
+        changed.features = features
         changed.graphs = [copy(graph).update(new) for graph, new in zip(self.graphs, hits, strict=True)]
         return changed
 
@@ -47,29 +48,23 @@ class Scored:
     """A model's scores on a split, with the split's lexicon. Any threshold can be tried on them."""
 
     def __init__(self, model: Model, split: Split) -> None:
-        self.split, self._model = split, copy(model)
-        self._model.features = split.features
+        self.split, self._model = split, replace(model, features=split.features)
         self.scores = self._model.scores(split.graphs)
 
     def spans(self, threshold: float | None) -> Found:
-        self._model.threshold = threshold
-        return self.split.passages.by_text(list(map(self._model.spans, self.split.parses, self.scores)))
-
-    def share_flagged(self, threshold: float) -> float:
-        """Of the split's lines."""
-        return sum(max(scores, default=0) >= threshold for scores in self.scores) / len(self.scores)
+        model = replace(self._model, threshold=threshold)
+        return self.split.passages.by_text(list(map(model.spans, self.split.parses, self.scores)))
 
 
 @dataclass(frozen=True, repr=False)
 class Examples:
     """Each graph of `train` has the targets `y`, and the entries that are `visible` to it."""
 
-    data: str
+    dataset: Dataset
     features: Features
     train: list[TextGraph]
     dev: Split
-    everyday: Split | None = None
-    lowest_threshold: float = 0
+    everyday: Split | None
 
 
 def make_examples(
@@ -79,7 +74,7 @@ def make_examples(
     fold_of = distinct_lines(document for document in dataset.train if not is_sensitive_somewhere(document))
     hints = sorted({*dataset.hints, *(word for word in labelled_words(dataset.train) if len(word) == 1)})
     all_counts, counts_without = count_matches(fold_of, [*dataset.lexicon, *hints])
-    visible = out_of_fold_entries(fold_of, list(dataset.lexicon), dataset.hide_own_labels)
+    visible = out_of_fold_entries(fold_of, list(dataset.lexicon)) if dataset.hide_own_labels else {}
     fold_of |= {copy: fold_of[line] for line, copy in disguised_copies(list(fold_of), disguised)}
     # These come after the counts, since nobody knows which of their matches are sensitive.
     sensitive_texts = {text: thread_digit(text.text) for text in dataset.train if is_sensitive_somewhere(text)}
@@ -97,7 +92,7 @@ def make_examples(
             graph.somewhere = torch.tensor([line in sensitive_texts])
     graphs = [graph for graph in graphs if graph.num_nodes]
     everyday = Split([Document("", text) for text in dataset.everyday], features) if dataset.everyday else None
-    return Examples(dataset.name, features, graphs, Split(dataset.dev, features), everyday, dataset.lowest_threshold)
+    return Examples(dataset, features, graphs, Split(dataset.dev, features), everyday)
 
 
 def is_sensitive_somewhere(document: Document) -> bool:
@@ -130,14 +125,14 @@ def count_matches(fold_of: Folds, words: Iterable[str]) -> tuple[MatchCounts, di
     return without(None), {number: without(number) for number in set(fold_of.values())}
 
 
-def out_of_fold_entries(fold_of: Folds, entries: Sequence[str], hide: bool = True) -> dict[int, Tensor]:
+def out_of_fold_entries(fold_of: Folds, entries: Sequence[str]) -> dict[int, Tensor]:
     """For each fold, [1, entries]: False for an entry that is labelled in that fold alone.
 
     A lexicon made from the labels holds every training answer. Unless those are hidden, the model learns
     to copy lookup, and never meets a word that the lexicon lacks.
     """
     labelled_in: dict[str, set[int]] = {}
-    for line, number in fold_of.items() if hide else ():
+    for line, number in fold_of.items():
         for span in line.spans:
             labelled_in.setdefault(fold(span.of(line.text)), set()).add(number)
     entry_folds = [labelled_in.get(fold(entry)) for entry in entries]
@@ -186,7 +181,7 @@ DISGUISES: dict[str, Callable[[str, random.Random], str]] = {
 
 def disguise(document: Document, kind: str, rng: random.Random) -> Document:
     """Disguise every labelled word, as a writer who dodges a filter would. Labels that overlap or touch become one."""
-    places = sorted({place for span in document.spans for place in range(span.start, span.end)})
+    places = sorted(characters(document.spans))
     text, spans, done = "", [], 0
     for span in merge_words(document.text, [Span(place, place + 1) for place in places], [True] * len(places)):
         text += document.text[done : span.start]

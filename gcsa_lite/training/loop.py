@@ -1,6 +1,7 @@
 """The one training loop. It serves a CPU, a GPU and, under `accelerate launch`, several of either."""
 
 import inspect
+import math
 import pickle
 import random
 from collections.abc import Callable, Iterator, Sequence
@@ -67,7 +68,8 @@ def fit(
     """
     graphs = [graph for graph in graphs if rule.learns_from_clean_texts or graph.y.any()]
     device, hardware, group = entries.device, settings.hardware, processes(entries.device)
-    batch_size = hardware.batch_size or usual_batch_size(len(graphs))
+    # Small data gets small batches, so that an epoch has enough steps to show progress.
+    batch_size = hardware.batch_size or min(32, max(8, len(graphs) // 32))
     learner = Learner(network, rule, entries, hardware.dtype(device, isinstance(network, FineTuned)), settings.rate)
     checkpoint = checkpoints / f"{settings.seed}.pt" if checkpoints else None
     history, best = [], network.state_dict()
@@ -182,11 +184,6 @@ def _optimizer(network: nn.Module, usual_rate: float) -> torch.optim.Optimizer:
     return torch.optim.AdamW([{"params": weights, "lr": rate} for rate, weights in groups.items()], fused=True)
 
 
-def usual_batch_size(lines: int) -> int:
-    """Small data gets small batches, so that an epoch has enough steps to show progress."""
-    return min(32, max(8, lines // 32))
-
-
 def shuffled_batches(lengths: Sequence[int], batch_size: int, rng: random.Random) -> list[list[int]]:
     """Lines of like length go together, so that little time goes on padding. Long ones go in smaller batches."""
     batches: list[list[int]] = []
@@ -203,7 +200,7 @@ def shuffled_batches(lengths: Sequence[int], batch_size: int, rng: random.Random
 
 def share_of(batches: list[list[int]], process: int, processes: int) -> list[list[int]]:
     """Every process must take as many steps as the others, so the first batches may be used twice."""
-    steps = -(-len(batches) // processes)
+    steps = math.ceil(len(batches) / processes)
     return [batches[(step * processes + process) % len(batches)] for step in range(steps)]
 
 

@@ -43,7 +43,8 @@ def score(documents: Sequence[Document], found: Found, known: Collection[str] = 
     scores = {}
     for column, metric in enumerate(METRICS):
         above, below = (sum(row[column][part] for row in rows) for part in (0, 1))
-        scores[metric] = above / below if below else 0.0 if metric in METRICS[:3] else math.nan
+        if_empty = 0.0 if metric in ("precision", "recall", "f1") else math.nan
+        scores[metric] = above / below if below else if_empty
     return scores
 
 

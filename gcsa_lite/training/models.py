@@ -6,6 +6,7 @@ from functools import partial
 from pathlib import Path
 
 import joblib
+import numpy as np
 from accelerate.utils import set_seed
 from torch import nn
 
@@ -71,7 +72,8 @@ def train_on(
     """The folder of `checkpoints` must be this run's alone."""
     features, method = examples.features, variant(settings.method)
     set_seed(settings.seed % 2**32)
-    model = Model(features, method, nn.ModuleList([network := method.new_network(features)]), data=examples.data)
+    network = method.new_network(features)
+    model = Model(features, method, nn.ModuleList([network]), data=examples.dataset.name)
     score_dev, entries = partial(best_on_dev, model, examples), features.entry_vectors
     history = fit(network, method.rule, examples.train, entries, score_dev, settings, checkpoints, after_epoch)
     dev_f1, model.threshold = score_dev()
@@ -84,11 +86,11 @@ def best_on_dev(model: Model, examples: Examples) -> tuple[float, float | None]:
     dev = Scored(model, examples.dev)
     if any(math.isnan(score) for scores in dev.scores for score in scores):
         raise GcsaError("the network's logits have become NaN; look for 0 / 0, log 0, or a softmax over only -inf")
-    threshold, lowest = None, examples.lowest_threshold
+    threshold, lowest = None, examples.dataset.lowest_threshold
     if model.method.rule.has_threshold:
         if examples.everyday:
-            everyday = Scored(model, examples.everyday)
-            quiet = [level for level in THRESHOLDS if everyday.share_flagged(level) <= EVERYDAY_ALARMS]
+            line_scores = np.array([max(scores, default=0) for scores in model.scores(examples.everyday.graphs)])
+            quiet = [level for level in THRESHOLDS if np.mean(line_scores >= level) <= EVERYDAY_ALARMS]
             lowest = max(lowest, min(quiet, default=max(THRESHOLDS)))
         threshold = best_threshold(lambda level: f1(examples.dev.documents, dev.spans(level)), lowest)
     return f1(examples.dev.documents, dev.spans(threshold)), threshold
