@@ -1,11 +1,9 @@
 """`train`: from the user's files to a model folder."""
 
-import os
 from collections import Counter
 from collections.abc import Sequence
 from dataclasses import replace
 from pathlib import Path
-from typing import Any
 
 from gcsa_lite.errors import GcsaError, log
 from gcsa_lite.files.labels import read_labelled
@@ -14,8 +12,8 @@ from gcsa_lite.files.word_lists import as_lexicon
 from gcsa_lite.resources import DEFAULT_ENCODER
 from gcsa_lite.text.spans import Document, label_of
 from gcsa_lite.text.words import Entries
-from gcsa_lite.training.datasets import Dataset, check_exists, is_too_small, lexicon_from_labels, load_dataset
-from gcsa_lite.training.metrics import best_threshold, labelled_words, text_f1
+from gcsa_lite.training.datasets import Dataset, check_exists, lexicon_from_labels, load_dataset
+from gcsa_lite.training.metrics import labelled_words
 
 FEWEST_WITH_SPANS = 50
 
@@ -42,7 +40,8 @@ def train(
     dev_texts = [] if dev is None else read_labelled(dev, graphemes, column, label_column, encoding)
     if dev is not None and not any(map(label_of, dev_texts)):
         raise GcsaError(f"{name_of(dev)}: no dev text has a labelled span, or the label 1")
-    if is_named := isinstance(data, str) and data in ("sample", "toxirewrite"):
+    is_named = isinstance(data, str) and data in ("sample", "toxirewrite")
+    if is_named:
         dataset = load_dataset(str(data), lexicon=entries)
     else:
         if isinstance(data, str):
@@ -57,28 +56,31 @@ def train(
     from gcsa_lite.model.folder import N_GRAMS, check_destination
 
     has_spans = len({text.text for text in dataset.train if text.spans}) > 1
-    if is_network := method not in ("auto", N_GRAMS):
+    wants_network = method not in ("auto", N_GRAMS)
+    if wants_network:
         _check_network(method, has_spans)
     check_destination(out)
     if not is_named:
         _report_labels(dataset.train)
+
     verdicts: dict[str, bool] = {}
     if method == N_GRAMS or not is_labelled_by_word(dataset.train):
-        from gcsa_lite.moderation.topic_training import learn_topic
+        from gcsa_lite.moderation.topic_training import learn_topic, save_topic
 
         if not dataset.lexicon and any(len(word.strip()) > 1 for word in labelled_words(dataset.train)):
             dataset = replace(dataset, lexicon=lexicon_from_labels(dataset.train))
         topic, verdicts, shortfall = learn_topic(dataset.train, dataset.lexicon, dataset.name, seed)
-        if not (is_network and (verdicts or has_spans)):
-            dropped = f". No {method} network was trained" if is_network else ""
-            return _save_topic(topic, dataset, shortfall and shortfall + dropped, out)
+        if not wants_network:
+            return save_topic(topic, dataset, shortfall, out)
+        if not verdicts and not has_spans:
+            return save_topic(topic, dataset, f"{shortfall}. No {method} network was trained", out)
         dataset = replace(dataset, lexicon=topic.lexicon)
         if not verdicts:
             log.warning("Warning: %s learns from few spans, so it may do worse than lookup. Try --method auto.", method)
     from gcsa_lite.moderation.recipes import save_network
 
     options = {"seed": seed, "epochs": epochs, "encoder": encoder, "parser": parser, "device": device}
-    return save_network(dataset, verdicts, out, method=method if is_network else "gcsa", **options)
+    return save_network(dataset, verdicts, out, method=method if wants_network else "gcsa", **options)
 
 
 def _check_network(method: str, has_spans: bool) -> None:
@@ -96,25 +98,6 @@ def is_labelled_by_word(texts: Sequence[Document]) -> bool:
     sensitive = len({text.text for text in texts if label_of(text)})
     unlabelled = sum(label_of(text) is None for text in texts)
     return with_spans >= max(FEWEST_WITH_SPANS, sensitive / 2) and unlabelled < len(texts) / 2
-
-
-def _save_topic(model: Any, dataset: Dataset, shortfall: str, out: Path) -> Path:
-    from gcsa_lite.model.folder import has_learnt
-
-    if shortfall:
-        advice = "This model only looks up its lexicon. Add texts or entries, or labels through gcsa detect --to-label."
-        log.warning("Warning: nothing was learnt from %s: %s. %s", dataset.name, shortfall, advice)
-        if has_learnt(out):
-            raise GcsaError(f"{out} holds a model that did learn a topic or words, so it is kept; give another --out")
-    elif dataset.dev and not is_too_small(dataset.dev):
-        labels = [bool(label_of(text)) for text in dataset.dev]
-        scores = [judgement.score for judgement in model.judge([text.text for text in dataset.dev])]
-        model.threshold = best_threshold(lambda level: text_f1(labels, [score >= level for score in scores]))
-        log.info("dev chooses the threshold %s", model.threshold)
-    if os.environ.get("RANK", "0") == "0":  # under accelerate launch, every process comes here
-        model.save(out)
-        log.info("Saved the model in %s", out)
-    return out
 
 
 def _report_labels(texts: Sequence[Document]) -> None:

@@ -85,8 +85,11 @@ def _picks_first(results: list[tuple[TextRow, Judgement]], count: int) -> list[t
     on_sheets = [row for row, _ in results if "flagged_words" in row.cells]
     labelled = [row.document.text for row in on_sheets if row.cells.get("label") not in ("", None)]
     picks = rows_to_label([row.document.text for row, _ in results], [found for _, found in results], count, labelled)
-    in_order = ((number, *results[number]) for number in dict.fromkeys([*picks, *range(len(results))]))
-    return [(row._replace(cells={**row.cells, "why_picked": picks.get(n, "")}), found) for n, row, found in in_order]
+    in_order = []
+    for number in dict.fromkeys([*picks, *range(len(results))]):
+        row, found = results[number]
+        in_order.append((row._replace(cells={**row.cells, "why_picked": picks.get(number, "")}), found))
+    return in_order
 
 
 def rows_to_label(

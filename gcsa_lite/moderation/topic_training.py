@@ -1,9 +1,10 @@
 """Training a topic model: each round learns from the last one's alarms, and the list or the labels set their number."""
 
+import os
 import random
 from collections import Counter
 from collections.abc import Sequence
-from functools import partial
+from pathlib import Path
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -15,14 +16,15 @@ from sklearn.linear_model import LogisticRegression
 
 from gcsa_lite.errors import GcsaError, log
 from gcsa_lite.lookup.matcher import Matcher
-from gcsa_lite.model.folder import FORMAT_VERSION, N_GRAMS, TopicConfig
+from gcsa_lite.model.folder import FORMAT_VERSION, N_GRAMS, TopicConfig, has_learnt
 from gcsa_lite.model.passages import LONGEST, cut
 from gcsa_lite.model.topic_model import LENGTH_POWER, TopicModel, as_one_line, ngrams
 from gcsa_lite.moderation.suggestions import new_entries
 from gcsa_lite.progress import batches_of
 from gcsa_lite.text.spans import Document, label_of
 from gcsa_lite.text.words import Lexicon, stop_words
-from gcsa_lite.training.metrics import text_f1
+from gcsa_lite.training.datasets import Dataset, is_too_small
+from gcsa_lite.training.metrics import best_threshold, text_f1
 
 # These bound the time and the memory. Labelled texts are taken first.
 MOST_TEXTS, MOST_CHARACTERS, _MOST_NGRAMS = 20_000, 2_000_000, 200_000
@@ -49,6 +51,9 @@ class Ranking(NamedTuple):
     def flags(self, hits: np.ndarray) -> np.ndarray:
         return (self.logits + self.entry_bonus * hits >= 0) | (hits & (self.entry_floor >= 0.5))
 
+    def rescaled(self, scale: float, cut: float = 0) -> "Ranking":
+        return Ranking(scale * self.weights, scale * (self.bias - cut), scale * (self.logits - cut))
+
 
 NO_RANKING = Ranking(np.zeros(1), 0, np.zeros(1))
 
@@ -68,6 +73,9 @@ class Pile:
     def with_labels(self, guesses: np.ndarray) -> np.ndarray:
         return np.where(self.is_labelled, self.labels == 1, guesses)
 
+    def labelled_f1(self, flags: np.ndarray) -> float:
+        return text_f1((self.labels[self.is_labelled] == 1).tolist(), flags[self.is_labelled].tolist())
+
     def rank(self, targets: np.ndarray, freedom: float, last: Ranking = NO_RANKING, weights: Any = 1.0) -> Ranking:
         """`freedom` is scikit-learn's C. Half of the `last` ranking is added, which keeps the rounds steady."""
         weights = np.where(self.is_labelled, LABEL_WEIGHT, weights)
@@ -78,13 +86,15 @@ class Pile:
             model.fit(self.rows[rest], targets[rest], sample_weight=weights[rest])
             slopes, bias = slopes + model.coef_[0] / FOLDS, bias + model.intercept_[0] / FOLDS
             logits[~rest] = model.decision_function(self.hidden[~rest])
-        new = _rescaled(Ranking(slopes, bias, logits), 1 / max(logits.std(), 1e-6))
+        new = Ranking(slopes, bias, logits).rescaled(1 / max(logits.std(), 1e-6))
         return Ranking(new.weights + last.weights / 2, new.bias + last.bias / 2, new.logits + last.logits / 2)
 
 
 def learn_topic(documents: Sequence[Document], lexicon: Lexicon, name: str, seed: int = 0) -> Lesson:
-    labels = _distinct_passages(documents, matcher := Matcher(lexicon), seed)
-    matches = matcher.find_in(texts := list(labels))
+    matcher = Matcher(lexicon)
+    labels = _distinct_passages(documents, matcher, seed)
+    texts = list(labels)
+    matches = matcher.find_in(texts)
     # Sorted, since a set has another order in each process, and sums would then round differently.
     vectorizer = TfidfVectorizer(analyzer=lambda pair: sorted({ngram for ngram, _ in ngrams(*pair)}), norm=None)
     # The entries stand twice, so that their n-grams are kept. So does a blank, in case nothing else is.
@@ -94,10 +104,10 @@ def learn_topic(documents: Sequence[Document], lexicon: Lexicon, name: str, seed
         unscaled = vectorizer.transform(texts_and_hidden)
         return unscaled.multiply(np.power(unscaled.power(2).sum(axis=1) + 1e-9, -LENGTH_POWER / 2)).tocsr()
 
-    visible, entries = rows(zip(texts)), [{match.entry for match in found} for found in matches]
-    with_labels = partial(Pile, visible, rows(zip(texts, matches, strict=True)), entries, seed=seed)
-    pile = with_labels(np.array([*labels.values()], float))
-    ranking, shortfall = _ranking(pile, with_labels(np.full(len(texts), np.nan)))
+    visible, hidden = rows(zip(texts)), rows(zip(texts, matches, strict=True))
+    entries = [{match.entry for match in found} for found in matches]
+    pile = Pile(visible, hidden, entries, np.array([*labels.values()], float), seed)
+    ranking, shortfall = _ranking(pile, unlabelled=Pile(visible, hidden, entries, np.full(len(texts), np.nan), seed))
     flags = pile.with_labels(ranking.flags(pile.hits)).tolist() if ranking else []
     if ranking:
         _report(pile, ranking, vectorizer.get_feature_names_out())
@@ -116,6 +126,23 @@ def learn_topic(documents: Sequence[Document], lexicon: Lexicon, name: str, seed
     weights = {key: np.array(number, np.float32) for key, number in numbers.items()}
     model = TopicModel(TopicConfig(format_version=FORMAT_VERSION, data=name, method=N_GRAMS, **keys), weights, lexicon)
     return model, dict(zip(texts, flags, strict=False)), shortfall
+
+
+def save_topic(model: TopicModel, dataset: Dataset, shortfall: str, out: Path) -> Path:
+    if shortfall:
+        advice = "This model only looks up its lexicon. Add texts or entries, or labels through gcsa detect --to-label."
+        log.warning("Warning: nothing was learnt from %s: %s. %s", dataset.name, shortfall, advice)
+        if has_learnt(out):
+            raise GcsaError(f"{out} holds a model that did learn a topic or words, so it is kept; give another --out")
+    elif dataset.dev and not is_too_small(dataset.dev):
+        labels = [bool(label_of(text)) for text in dataset.dev]
+        scores = [judgement.score for judgement in model.judge([text.text for text in dataset.dev])]
+        model.threshold = best_threshold(lambda level: text_f1(labels, [score >= level for score in scores]))
+        log.info("dev chooses the threshold %s", model.threshold)
+    if os.environ.get("RANK", "0") == "0":  # under accelerate launch, every process comes here
+        model.save(out)
+        log.info("Saved the model in %s", out)
+    return out
 
 
 def _ranking(pile: Pile, unlabelled: Pile) -> tuple[Ranking | None, str]:
@@ -137,11 +164,10 @@ def _report(pile: Pile, ranking: Ranking, names: np.ndarray) -> None:
     log.info("The topic's share seems to be %.1f%%: %d distinct texts.", 100 * on_topic.mean(), on_topic.sum())
     log.info("Lookup's recall seems to be %.0f%%: the rest hold no entry.", 100 * pile.hits[on_topic].mean())
     strongest = [name for name in names[np.argsort(-ranking.weights)] if len(name) > 1 and name.isalpha()]
-    log.info(
-        "It looks most for %s. If that is not your topic, change the list or add labels.", " ".join(strongest[:12])
-    )
+    advice = "If that is not your topic, change the list or add labels."
+    log.info("It looks most for %s. %s", " ".join(strongest[:12]), advice)
     if 0 < np.nansum(pile.labels) < known.sum():
-        scores = [labelled_f1(pile, each) for each in (flags, pile.hits)]
+        scores = [pile.labelled_f1(each) for each in (flags, pile.hits)]
         log.info("On the %d labelled texts, cross-validated F1 is %.2f, and lookup's is %.2f.", known.sum(), *scores)
         held = pd.DataFrame({"entry": map(sorted, pile.entries), "label": pile.labels}).explode("entry").dropna()
         for entry, row in held.groupby("entry").label.agg(["mean", "sum", "size"]).sort_values("mean").iterrows():
@@ -196,7 +222,7 @@ def _cut_by_clues(ranking: Ranking, clues: np.ndarray, ordinary: np.ndarray) -> 
     last_alarm = order[_worth(np.cumsum(clues[order]), np.arange(1, len(order) + 1)).argmax()]
     deviation = max(median_abs_deviation(ranking.logits[ordinary], scale="normal"), 1e-3)
     cut = max(ranking.logits[last_alarm], np.median(ranking.logits[ordinary]) + DEVIATIONS * deviation)
-    return _rescaled(ranking, 1 / deviation, cut)._replace(entry_floor=0.5)
+    return ranking.rescaled(1 / deviation, cut)._replace(entry_floor=0.5)
 
 
 def by_labels(pile: Pile, flags: np.ndarray) -> Ranking:
@@ -206,7 +232,7 @@ def by_labels(pile: Pile, flags: np.ndarray) -> Ranking:
         targets = pile.with_labels(flags)
         ranking = pile.rank(targets, LABEL_C, ranking)
         # An alarm raises F1 if its chance of being right is over half of F1.
-        final = _cut_by_chance(ranking, pile.hits, targets, needed=max(labelled_f1(pile, flags) / 2, 0.2))
+        final = _cut_by_chance(ranking, pile.hits, targets, needed=max(pile.labelled_f1(flags) / 2, 0.2))
         flags = final.flags(pile.hits)
         if min(flags.sum(), (~flags).sum()) < 2 * FOLDS:
             break
@@ -220,12 +246,4 @@ def _cut_by_chance(ranking: Ranking, hits: np.ndarray, targets: np.ndarray, need
     logits = slope * ranking.logits + bonus * hits
     order = np.argsort(-logits)
     last_alarm = order[np.cumsum(targets[order] - needed).argmax()]
-    return _rescaled(ranking, slope, logits[last_alarm] / slope - 1e-6)._replace(entry_bonus=bonus)
-
-
-def labelled_f1(pile: Pile, flags: np.ndarray) -> float:
-    return text_f1((pile.labels[pile.is_labelled] == 1).tolist(), flags[pile.is_labelled].tolist())
-
-
-def _rescaled(ranking: Ranking, scale: float, cut: float = 0) -> Ranking:
-    return Ranking(scale * ranking.weights, scale * (ranking.bias - cut), scale * (ranking.logits - cut))
+    return ranking.rescaled(slope, logits[last_alarm] / slope - 1e-6)._replace(entry_bonus=bonus)
