@@ -51,27 +51,25 @@ def run_detector(study: Study) -> None:
     Later seeds take only the benchmark. The first is left in `detector`, under the study's folder.
     """
     key = fingerprint(study.dataset, study.settings, study.sizes, study.benchmark.key)
-    first, *later = (
-        partial(cached, study.out_dir, f"{key}-{seed}", f"detector, seed {seed}", partial(_train_and_test, study, seed))
-        for seed in study.sizes.seeds
-    )
-    study.measures |= first()  # alone, as it encodes the texts
+    first, *later = study.sizes.seeds
+
+    def measure(seed: int) -> Measures:
+        return cached(study.out_dir, f"{key}-{seed}", f"detector, seed {seed}", partial(_train_and_test, study, seed))
+
+    study.measures |= measure(first)  # alone, as it encodes the texts
     if study.workers > 1 and later:
-        do_side_by_side(later, study.workers)
-    for job in later:
-        study.measures |= job()
-    kept, shown = study.out_dir / "steps" / f"{key}-{study.sizes.seeds[0]}.model", study.out_dir / "detector"
-    saved = SavedModel(kept)
-    write_folder(shown, read_keys(kept), saved.lexicon(), (kept / WEIGHTS).read_bytes())
+        do_side_by_side([partial(measure, seed) for seed in later], study.workers)
+    for seed in later:
+        study.measures |= measure(seed)
+    kept = study.out_dir / "steps" / f"{key}-{first}.model"
+    write_folder(study.out_dir / "detector", read_keys(kept), SavedModel(kept).lexicon(), (kept / WEIGHTS).read_bytes())
 
 
 def _train_and_test(study: Study, seed: int, checkpoints: Path) -> Measures:
+    dataset = replace(study.task.dataset, hints=study.dataset.hints)
+    model = train_detector(dataset, replace(study.settings, seed=seed), checkpoints)
     # It is tested as saved and loaded, which is how users get it.
-    model = train_detector(
-        replace(study.task.dataset, hints=study.dataset.hints), replace(study.settings, seed=seed), checkpoints
-    )
     save_model(model, folder := checkpoints.with_suffix(".model"))
-
     loaded = open_model(SavedModel(folder), model.lexicon, device=study.settings.device)
 
     def with_model(lexicon: Lexicon, texts: Sequence[str]) -> Found:
@@ -80,7 +78,7 @@ def _train_and_test(study: Study, seed: int, checkpoints: Path) -> Measures:
 
     result, is_first = Measures(), seed == study.sizes.seeds[0]
     for method, search in ((LOOKUPS if is_first else {}) | {"detector": with_model}).items():
-        lexicon = model.features.lexicon if method == "detector" else study.dataset.lexicon
+        lexicon = model.lexicon if method == "detector" else study.dataset.lexicon
         for experiment, test in islice(_detectors_tests(study, lexicon), None if is_first else 1):
             result |= test.of_search(search, experiment, method)
     return {key._replace(seed=seed): counts for key, counts in result.items()}

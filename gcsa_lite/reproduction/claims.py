@@ -22,12 +22,8 @@ CLAIMS = {
     "E": "GCSA finds unlisted words, by their likeness to the entries",
     "F": "A word tree grows large and slow with its lexicon",
 }
-SUPPORTED, SMALLER, INCONCLUSIVE, CONTRADICTED = STRONGEST_FIRST = (
-    "supported",
-    "smaller than claimed",
-    "inconclusive",
-    "contradicted",
-)
+STRONGEST_FIRST = ("supported", "smaller than claimed", "inconclusive", "contradicted")
+SUPPORTED, SMALLER, INCONCLUSIVE, CONTRADICTED = STRONGEST_FIRST
 # The F1 by which the true tree must beat a chain in the control, before anything is said about trees.
 CONTROL_LEAD = 0.2
 _GCSA, _ROBUSTNESS, _NO_EVIDENCE = "gcsa-sigmoid", "f1 kept", Difference(math.nan, math.nan, math.nan)
@@ -108,8 +104,8 @@ def findings(results: pd.DataFrame) -> pd.DataFrame:
             effect, obstacle = _NO_EVIDENCE, "the run lacks an experiment that this needs"
         verdict = INCONCLUSIVE if obstacle else judge(effect, part.size, part.floor, part.is_claimed)
         is_ratio = part.experiment == "growth"
-        why = f"{part.name}: {f'not tested, as {obstacle}' if obstacle else in_words(effect, is_ratio)}."
-        task = _TASKS.get(part.experiment, "abuse")
+        outcome = f"not tested, as {obstacle}" if obstacle else in_words(effect, is_ratio)
+        why, task = f"{part.name}: {outcome}.", _TASKS.get(part.experiment, "abuse")
         rows.append((part.claim, part.name, verdict, *effect, part.size, part.floor, is_ratio, why, task))
     columns = ["claim", "part", "verdict", *Difference._fields, "size", "floor", "ratio", "why", "task"]
     return pd.DataFrame(rows, columns=columns)
@@ -120,11 +116,8 @@ def verdict_table(results: pd.DataFrame) -> pd.DataFrame:
     rows = {}
     for letter, parts in findings(results).groupby("claim"):
         by_task = parts.groupby("task").verdict.agg(lambda verdicts: max(verdicts, key=STRONGEST_FIRST.index))
-        rows[letter] = (
-            CLAIMS[letter],
-            by_task.iloc[0] if by_task.nunique() == 1 else INCONCLUSIVE,
-            " ".join(parts.why),
-        )
+        verdict = by_task.iloc[0] if by_task.nunique() == 1 else INCONCLUSIVE
+        rows[letter] = (CLAIMS[letter], verdict, " ".join(parts.why))
     return pd.DataFrame.from_dict(rows, orient="index", columns=["claim", "verdict", "why"])
 
 

@@ -50,9 +50,8 @@ class Comparison:
         for name in (first, second):
             _check_choice("method", name, self.results.method.unique())
         _check_choice("metric", metric, _METRICS)
-        return counting.paired_difference(
-            *(counting.by_run(self.measures, "benchmark", name, metric, 1.0) for name in (first, second))
-        )
+        sides = [counting.by_run(self.measures, "benchmark", name, metric, 1.0) for name in (first, second)]
+        return counting.paired_difference(*sides)
 
     def model(self, method: str, seed: int | None = None) -> Model:
         """For `save_model`. Here and below, the default seed is the one that did best on dev."""
@@ -71,11 +70,12 @@ class Comparison:
         texts, rows = [document.text for document in run.task.dataset.test], []
         is_network, lexicon = isinstance(run.method, Method), run.task.dataset.lexicon
         found = self.model(method, seed).detect(texts, cache=True) if is_network else run.method(lexicon, texts)
-        for text, spans in zip(run.task.dataset.test, found, strict=True):
-            places = [[(span.start, span.end) for span in side] for side in (text.spans, spans)]
-            sides = ((text.spans, characters(spans)), (spans, characters(text.spans)))
-            errors = [[span.of(text.text) for span in own if not characters([span]) & other] for own, other in sides]
-            rows.append((text.id, text.text, *places, *errors))
+        for document, spans in zip(run.task.dataset.test, found, strict=True):
+            text, labelled = document.text, document.spans
+            places = [[(span.start, span.end) for span in side] for side in (labelled, spans)]
+            missed = [span.of(text) for span in labelled if not characters([span]) & characters(spans)]
+            false_alarms = [span.of(text) for span in spans if not characters([span]) & characters(labelled)]
+            rows.append((document.id, text, *places, missed, false_alarms))
         return pd.DataFrame(rows, columns=["id", "text", "labelled", "found", "missed", "false_alarms"])
 
     def _run(self, method: str, seed: int | None) -> Run:
@@ -88,9 +88,8 @@ class Comparison:
         return self._runs[method, seed]
 
     def __repr__(self) -> str:
-        return "{!r}\nA network's ceiling, with jieba's words: f1 {f1:.3f}, exact_f1 {exact_f1:.3f}".format(
-            self.table, **self.ceiling
-        )
+        scores = ", ".join(f"{metric} {score:.3f}" for metric, score in self.ceiling.items())
+        return f"{self.table!r}\nA network's ceiling, with jieba's words: {scores}"
 
 
 def _check_choice(kind: str, name: object, choices: Collection[object]) -> None:
@@ -140,9 +139,7 @@ def _ceiling(task: Task) -> dict[str, float]:
     return {metric: counting.value(counting.span_counts(texts, best)[metric]) for metric in ("f1", "exact_f1")}
 
 
-def _check_arguments(
-    methods: Mapping[str, MethodLike], seeds: list[int], out: str | Path, epochs: int, layers: int
-) -> None:
+def _check_arguments(methods: object, seeds: list[int], out: object, epochs: object, layers: object) -> None:
     if not (isinstance(methods, Mapping) and methods and all(isinstance(name, str) for name in methods)):
         raise GcsaError('give each method under a name, as in {"gcsa": "gcsa", "mine": MyNetwork}')
     if not (seeds and all(isinstance(seed, Integral) for seed in seeds)):
@@ -151,7 +148,7 @@ def _check_arguments(
         if isinstance(method, str) and method not in (names := [*LOOKUPS, *METHODS]):
             raise GcsaError(f"there is no method called {method!r}; choose from {', '.join(names)}")
     for option, number, least in (("epochs", epochs, 1), ("layers", layers, 0)):
-        if not isinstance(number, Integral) or number < least:
+        if not isinstance(number, Integral) or int(number) < least:
             raise GcsaError(f"{option} must be a whole number of at least {least}, not {number!r}")
     if clashes := [name for name in methods if name.endswith(" argmax")]:
         raise GcsaError(f"rename {clashes[0]!r}: a softmax's second row of results has that ending")

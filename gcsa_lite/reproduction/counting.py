@@ -16,6 +16,7 @@ from gcsa_lite.training.metrics import METRICS, f1_fraction, fractions
 # their mean. Most metrics are one fraction; an accuracy that weighs two classes equally is two.
 Counts = np.ndarray
 DRAWS = 2000
+_ENDS = (2.5, 97.5)  # of a 95% interval, as percentiles
 COLUMNS = ["experiment", "method", "lexicon_share", "seed", "metric", "value", "fold"]
 
 
@@ -65,13 +66,6 @@ def share_flagged(found: Found) -> Counts:
     return counts_of([(bool(spans), 1) for spans in found])
 
 
-def with_unseen_accuracy(counts: dict[str, Counts]) -> dict[str, Counts]:
-    """The mean of the unseen that is found and the clean that is left alone, so flagging everything scores 0.5."""
-    left_alone = counts["clean_false_alarms"].copy()
-    left_alone[..., 0] = left_alone[..., 1] - left_alone[..., 0]
-    return counts | {"unseen_accuracy": np.concatenate([counts["unseen_recall"], left_alone], axis=1)}
-
-
 def drawn_values(counts: Counts, weights: np.ndarray) -> np.ndarray:
     """The value for each row of `weights`, which says how often each text is drawn. NaN if nothing is counted."""
     totals = np.tensordot(weights, counts, axes=1)
@@ -109,10 +103,6 @@ def _draws(texts: int) -> np.ndarray:
     return np.random.default_rng(0).multinomial(texts, np.full(texts, 1 / texts), size=DRAWS).astype(float)
 
 
-def _middle(values: np.ndarray) -> list[float]:
-    return np.nanpercentile(values, [2.5, 97.5]).tolist()
-
-
 def paired_difference(first: Sequence[Counts], second: Sequence[Counts]) -> Difference:
     """The first method's mean over its seeds minus the second's, with a bootstrap interval.
 
@@ -125,7 +115,7 @@ def paired_difference(first: Sequence[Counts], second: Sequence[Counts]) -> Diff
         return np.take_along_axis(values, rng.integers(len(seeds), size=values.shape), axis=1).mean(axis=1)
 
     gap = np.mean(list(map(value, first))) - np.mean(list(map(value, second)))
-    return Difference(float(gap), *_middle(drawn(first) - drawn(second)))
+    return Difference(float(gap), *np.nanpercentile(drawn(first) - drawn(second), _ENDS).tolist())
 
 
 def fold_interval(leads: pd.Series) -> Difference:
@@ -153,4 +143,4 @@ def paired_ratio(first: Counts, second: Counts) -> Difference:
     """The first figure over the second, where both were measured in the same rounds."""
     weights = _draws(len(first))
     ratios = drawn_values(first, weights) / drawn_values(second, weights)
-    return Difference(value(first) / value(second), *_middle(ratios))
+    return Difference(value(first) / value(second), *np.nanpercentile(ratios, _ENDS).tolist())

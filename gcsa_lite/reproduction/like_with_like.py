@@ -1,20 +1,18 @@
 """The experiments behind the verdicts. The paper's layers and their rivals get the same inputs, texts and tuning."""
 
 import random
-from collections.abc import Iterable, Sequence
+import re
+from collections.abc import Sequence
 from dataclasses import replace
 from functools import partial
 
+import numpy as np
+from more_itertools import map_reduce
+
+from gcsa_lite.model.encoder import StaticEncoder
 from gcsa_lite.reproduction import counting
 from gcsa_lite.reproduction.counting import Counts, Measures
-from gcsa_lite.reproduction.protocol import (
-    LEXICON_SHARES,
-    RATES,
-    THIN,
-    UNTRAINED_RULE,
-    exact_lookup,
-    runs_of,
-)
+from gcsa_lite.reproduction.protocol import LEXICON_SHARES, RATES, THIN, UNTRAINED_RULE, exact_lookup, runs_of
 from gcsa_lite.reproduction.runs import Run, Study, Task, Test, benchmark_task, run_all
 from gcsa_lite.reproduction.trials import three_splits
 from gcsa_lite.resources import sha256
@@ -36,6 +34,7 @@ def run_same_inputs(study: Study) -> None:
     tasks, seeds, runs = _fold_tasks(study), study.sizes.seeds, list[Run]()
     rates = _best_rates(study, tasks[0])
     for task in tasks:
+        # The slowest come first, so that the workers finish at about the same time.
         runs += runs_of("same inputs", task, seeds, ["fss-gcn", *_READERS, "tpc-gcn"])
         runs += runs_of("same inputs", task, seeds[:1], [UNTRAINED_RULE, "linear"])
         runs += runs_of("same inputs", _with_share(task, THIN, order=task.fold), seeds, _READERS)
@@ -82,12 +81,16 @@ def _with_share(task: Task, share: float, order: object) -> Task:
 
 
 def _fold_counts(known_words: set[str], documents: Sequence[Document], found: Found) -> dict[str, Counts]:
-    return counting.with_unseen_accuracy(counting.span_counts(documents, found, known_words))
+    """Unseen accuracy is the mean of the unseen that is found and the clean that is left alone, so chance is 0.5."""
+    counts = counting.span_counts(documents, found, known_words)
+    left_alone = counts["clean_false_alarms"].copy()
+    left_alone[..., 0] = left_alone[..., 1] - left_alone[..., 0]
+    return counts | {"unseen_accuracy": np.concatenate([counts["unseen_recall"], left_alone], axis=1)}
 
 
 def _best_rates(study: Study, task: Task) -> dict[str, float]:
     """Each network tries the same learning rates on one fold, and keeps the one with the best F1 on dev."""
-    networks = runs_of("same inputs", task, [0], ["fss-gcn", "gcsa-sigmoid", "tpc-gcn", "linear"])
+    networks = list(runs_of("same inputs", task, [0], ["fss-gcn", "gcsa-sigmoid", "tpc-gcn", "linear"]))
     trials = [Run("tuning", f"{run.name} at {rate}", run.method, task, 0, rate) for run in networks for rate in RATES]
     on_dev = {key: c for key, c in run_all(trials, study.out_dir, study.workers).items() if key.metric == "dev_f1"}
     study.measures |= on_dev
@@ -101,24 +104,19 @@ def stable_hash(text: str, purpose: str) -> int:
 
 def make_folds(dataset: Dataset, count: int) -> list[Dataset]:
     """Dev stays as it is and is never tested, so every choice can be made on it."""
-    rows, folds = _with_their_rewrites([*dataset.train, *dataset.test]), []
-    # The replies to one post share their first line, and so their fold.
-    numbers = [stable_hash(row[0].text.partition("\n")[0], "fold") % count for row in rows]
+    # A row is a text with its rewrite. The replies to one post share their first line, and so their fold.
+    rows = map_reduce([*dataset.train, *dataset.test], lambda text: re.sub("-(toxic|neutral)$", "", str(text.id)))
+    fold_of = {name: stable_hash(row[0].text.partition("\n")[0], "fold") % count for name, row in rows.items()}
+    folds = []
     for fold in range(count):
-        test = [text for row, number in zip(rows, numbers, strict=True) if number == fold for text in row]
-        others, twins = [row for row, n in zip(rows, numbers, strict=True) if n != fold], Twins(t.text for t in test)
+        test = [text for name, row in rows.items() if fold_of[name] == fold for text in row]
+        twins = Twins(text.text for text in test)
+        others = [row for name, row in rows.items() if fold_of[name] != fold]
         train = [text for row in others if not any(twins.has_twin(text.text) for text in row) for text in row]
         # A lexicon that is made of labels would hold the test fold's answers, so it is made again.
         lexicon = lexicon_from_labels(train) if dataset.has_lexicon_of_labels else dataset.lexicon
         folds.append(replace(dataset, train=train, test=test, lexicon=lexicon))
     return folds
-
-
-def _with_their_rewrites(documents: Iterable[Document]) -> list[list[Document]]:
-    rows: dict[str, list[Document]] = {}
-    for document in documents:
-        rows.setdefault(str(document.id).removesuffix("-toxic").removesuffix("-neutral"), []).append(document)
-    return list(rows.values())
 
 
 def thinned_lexicon(lexicon: Lexicon, share: float, order: object = 0) -> Lexicon:
@@ -148,5 +146,7 @@ def run_tree_control(study: Study) -> None:
     tree_of = {tree.text: tree for tree in cued}
     parser = Parser("stored", lambda texts: [tree_of[text] for text in texts], lines, source=fingerprint(cued))
     dataset, epochs = Dataset("tree control", train, dev, test, {CUE: None}), min(_CONTROL_EPOCHS, study.task.epochs)
-    task = benchmark_task(dataset, study.task.encoder, parser, epochs)
+    # Static vectors cannot carry the cue to another word by themselves.
+    encoder = StaticEncoder(study.task.encoder.name, study.task.encoder.device.type)
+    task = benchmark_task(dataset, encoder, parser, epochs)
     study.run(runs_of("tree control", task, study.sizes.seeds[:1], rate=max(RATES)))

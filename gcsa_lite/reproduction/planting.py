@@ -19,6 +19,7 @@ from gcsa_lite.reproduction import protocol
 from gcsa_lite.reproduction.counting import Counts, alarm_counts, counts_of, measures, single, value
 from gcsa_lite.reproduction.like_with_like import stable_hash
 from gcsa_lite.reproduction.runs import Run, Search, Study, Test
+from gcsa_lite.reproduction.trials import three_splits
 from gcsa_lite.resources import fetch, files_of, manifest
 from gcsa_lite.text.spans import Document, Found, Span, half_covered
 from gcsa_lite.text.words import Lexicon, fold, segment, sentences, word_count, word_counts
@@ -202,8 +203,7 @@ def split_articles(dataset: Dataset) -> dict[str, list[str]]:
         files = map(fetch("thucnews").joinpath, files_of(manifest()["thucnews"]))
         articles = [text for file in files if 0 < len(text := file.read_text(encoding="utf-8")) <= LONGEST_ARTICLE]
     random.Random(0).shuffle(articles)
-    dev, test = round(0.7 * len(articles)), round(0.8 * len(articles))
-    return {"train": articles[:dev], "dev": articles[dev:test], "test": articles[test:]}
+    return three_splits(articles, dev_from=0.7, test_from=0.8)
 
 
 def corpora(dataset: Dataset) -> tuple[dict[str, list[str]], set[str], list[str]]:
@@ -233,11 +233,6 @@ def commonness(word: str) -> float:
 @cache
 def cut_of(word: str) -> Cut:
     return tuple((len(piece), word_count(piece.of(word)) > 0) for piece in segment(word))
-
-
-def _oddly_cut(cut: Cut) -> int:
-    """The characters that lie in single or unknown pieces."""
-    return sum(length for length, is_known in cut if length == 1 or not is_known)
 
 
 def _phrases(texts: Iterable[str]) -> Iterator[str]:
@@ -271,7 +266,7 @@ def match_decoys(
 
     def take(word: str) -> str:
         if (cut := cut_of(word)) not in by_cut:
-            cut = min(by_cut, key=lambda other: _unlikeness(cut, other))
+            cut = min(by_cut, key=lambda other: tuple(abs(_outline(cut) - _outline(other))))
         nearest = int(abs(rarities[cut] - _rarity(word)).sum(axis=1).argmin())
         decoy, rarities[cut] = by_cut[cut].pop(nearest), np.delete(rarities[cut], nearest, axis=0)
         if not by_cut[cut]:
@@ -284,6 +279,7 @@ def match_decoys(
     return {split: [decoy_of[word] for word in dealt] for split, dealt in words.items()}
 
 
-def _unlikeness(cut_of_word: Cut, other: Cut) -> tuple[int, int, int]:
-    first, second = (sum(length for length, _ in cut) for cut in (cut_of_word, other))
-    return abs(first - second), abs(_oddly_cut(cut_of_word) - _oddly_cut(other)), abs(len(cut_of_word) - len(other))
+def _outline(cut: Cut) -> np.ndarray:
+    """Its characters, those of them that lie in single or unknown pieces, and its pieces."""
+    oddly_cut = sum(length for length, is_known in cut if length == 1 or not is_known)
+    return np.array([sum(length for length, _ in cut), oddly_cut, len(cut)])

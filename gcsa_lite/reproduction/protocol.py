@@ -1,12 +1,9 @@
 """The one table of methods: for each experiment, the name of each row and what it runs."""
 
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import replace
-from functools import cache, lru_cache, partial, reduce
-from typing import NamedTuple
 
 from gcsa_lite.lookup.automata import DFA
-from gcsa_lite.model.encoder import StaticEncoder
 from gcsa_lite.model.networks import METHODS, Method, Sigmoid, variant
 from gcsa_lite.moderation.detector import Detector
 from gcsa_lite.reproduction.runs import Run, Search, Task
@@ -22,17 +19,6 @@ RATES = (1e-3, 4e-3)
 LEXICON_SHARES = (0.2, 0.4, 0.6, 0.8, 1.0)
 THIN, WHOLE = 0.2, 1.0  # the shares with which networks are trained
 PLANTED_SHARES, MAIN_SHARE = LEXICON_SHARES[:-1], 0.8
-
-
-class Row(NamedTuple):
-    """A method, with `changes` to its task. It differs from its `baseline` in one thing alone.
-
-    A row with no method is filled in by its experiment, or is computed from other rows.
-    """
-
-    method: Method | Search | None
-    baseline: str | None = None
-    changes: tuple[Callable[[Task], Task], ...] = ()
 
 
 class SigmoidOnLabelledLines(Sigmoid):
@@ -75,70 +61,60 @@ def _with_trees(change: Callable[[Parse], Parse], task: Task) -> Task:
     return replace(task, parser=replace(task.parser, trees=trees, source=task.parser.source + change.__name__))
 
 
-def _with_static_vectors(task: Task) -> Task:
-    return replace(task, encoder=_static_encoder(task.encoder.name, task.encoder.device.type))
-
-
-_static_encoder = lru_cache(maxsize=1)(StaticEncoder)
-_CHAIN, _STATIC = (partial(_with_trees, as_chain),), (_with_static_vectors,)
 _OURS, _PAPERS = METHODS["gcsa"], METHODS["gcsa-sigmoid"]
-
 LOOKUPS: dict[str, Search] = {"dfa": exact_lookup, "lookup": folded_lookup}
-_AS_THEY_STAND = {name: Row((LOOKUPS | METHODS)[name]) for name in ("dfa", "lookup", "linear", "gcsa-paper", "gcsa")}
+_AS_THEY_STAND = LOOKUPS | {name: METHODS[name] for name in ("linear", "gcsa-paper", "gcsa")}
+# A row with one of these names reads other trees than its task's.
+_OTHER_TREES = {"chain": as_chain, "loops alone": without_arcs}
 
-EXPERIMENTS: dict[str, dict[str, Row]] = {
+# A row with no method is filled in by its experiment, or is computed from other rows.
+EXPERIMENTS: dict[str, Mapping[str, Method | Search | None]] = {
     "benchmark": _AS_THEY_STAND,
+    # Each step differs from the one before it in one thing alone.
     "steps": {
-        AS_WRITTEN: Row(None),
-        WITH_THRESHOLD: Row(METHODS["gcsa-paper"], AS_WRITTEN),
-        "a sigmoid, not a softmax": Row(replace(_PAPERS, rule=SigmoidOnLabelledLines()), WITH_THRESHOLD),
-        "clean texts in training: gcsa-sigmoid": Row(_PAPERS, "a sigmoid, not a softmax"),
-        "our layers": Row(
-            variant(_OURS, without=["lookup hits", "line context"]), "clean texts in training: gcsa-sigmoid"
-        ),
-        "lookup's hits": Row(variant(_OURS, without=["line context"]), "our layers"),
-        "the line's context: gcsa": Row(_OURS, "lookup's hits"),
+        AS_WRITTEN: None,
+        WITH_THRESHOLD: METHODS["gcsa-paper"],
+        "a sigmoid, not a softmax": replace(_PAPERS, rule=SigmoidOnLabelledLines()),
+        "clean texts in training: gcsa-sigmoid": _PAPERS,
+        "our layers": variant(_OURS, without=["lookup hits", "line context"]),
+        "lookup's hits": variant(_OURS, without=["line context"]),
+        "the line's context: gcsa": _OURS,
     },
-    # The slowest come first, so that the workers finish at about the same time.
     "same inputs": {
-        "dfa": Row(exact_lookup),
-        UNTRAINED_RULE: Row(oddly_cut_words),
-        "fss-gcn": Row(variant("fss-gcn", plain=True)),
-        "fss-gcn with lookup": Row(variant("fss-gcn", plain=True, lookup=True), "fss-gcn"),
-        "gcsa-sigmoid": Row(_PAPERS),
-        "tpc-gcn": Row(variant("tpc-gcn", plain=True)),
-        "tpc-gcn with lookup": Row(variant("tpc-gcn", plain=True, lookup=True), "tpc-gcn"),
-        "linear": Row(METHODS["linear"]),
-        THE_NETWORKS: Row(None),
+        "dfa": exact_lookup,
+        UNTRAINED_RULE: oddly_cut_words,
+        "fss-gcn": variant("fss-gcn", plain=True),
+        "fss-gcn with lookup": variant("fss-gcn", plain=True, lookup=True),
+        "gcsa-sigmoid": _PAPERS,
+        "tpc-gcn": variant("tpc-gcn", plain=True),
+        "tpc-gcn with lookup": variant("tpc-gcn", plain=True, lookup=True),
+        "linear": METHODS["linear"],
+        THE_NETWORKS: None,
     },
     "paper ablations": {
-        "gcsa-sigmoid": Row(_PAPERS),
-        "no attention": Row(variant(_PAPERS, attention=False), "gcsa-sigmoid"),
-        "chain": Row(_PAPERS, "gcsa-sigmoid", _CHAIN),
-        "loops alone": Row(_PAPERS, "gcsa-sigmoid", (partial(_with_trees, without_arcs),)),
+        "gcsa-sigmoid": _PAPERS,
+        "no attention": variant(_PAPERS, attention=False),
+        "chain": _PAPERS,
+        "loops alone": _PAPERS,
     },
-    # Static vectors cannot carry the cue to another word by themselves.
-    "tree control": {"true tree": Row(_PAPERS, None, _STATIC), "chain": Row(_PAPERS, "true tree", _STATIC + _CHAIN)},
+    "tree control": {"true tree": _PAPERS, "chain": _PAPERS},
     "planted": _AS_THEY_STAND,
-    "growth": {"largest": Row(None), "smallest": Row(None)},
+    "growth": {"largest": None, "smallest": None},
 }
 # Notebook 13 runs these, and the verdicts read their rows.
 _READERS = ("lookup", "no attention", "gcsa-sigmoid")
 TRIALS = {"roles": ("none", "chain", "parsed"), "kinds": _READERS, "new kinds": _READERS}
 
 
-def baselines(experiment: str) -> dict[str, str]:
-    return {name: row.baseline for name, row in EXPERIMENTS[experiment].items() if row.baseline}
-
-
 def runs_of(
     experiment: str, task: Task, seeds: Sequence[int], names: Iterable[str] = (), rate: float = RATE
-) -> list[Run]:
+) -> Iterator[Run]:
     """By default, of every row that has a method. One that needs no training runs once."""
-    rows, runs = EXPERIMENTS[experiment], list[Run]()
-    changed = cache(lambda changes: reduce(lambda task, change: change(task), changes, task))
+    rows = EXPERIMENTS[experiment]
     for name in names or rows:
-        method, _, changes = rows.get(name) or Row(variant(name))
-        for seed in seeds if isinstance(method, Method) else [0]:
-            runs += [Run(experiment, name, method, changed(changes), seed, rate)] if method else []
-    return runs
+        method = rows[name] if name in rows else variant(name)
+        row_task = _with_trees(_OTHER_TREES[name], task) if name in _OTHER_TREES else task
+        if isinstance(method, Method):
+            yield from (Run(experiment, name, method, row_task, seed, rate) for seed in seeds)
+        elif method:
+            yield Run(experiment, name, method, row_task)

@@ -1,24 +1,23 @@
 """The one long table of results: writing it, and reading figures from it."""
 
-import re
 from collections.abc import Iterator
-from itertools import combinations
+from itertools import combinations, pairwise
 from pathlib import Path
-from typing import NamedTuple
 
 import pandas as pd
 from filelock import FileLock
 
 from gcsa_lite.moderation.comments import TOPICS
 from gcsa_lite.outputs import is_our_output, output
-from gcsa_lite.reproduction import counting, protocol
+from gcsa_lite.reproduction import counting
 from gcsa_lite.reproduction.benchmark import COSTS
 from gcsa_lite.reproduction.counting import Difference, Measures
-from gcsa_lite.reproduction.protocol import THE_NETWORKS, TRIALS
+from gcsa_lite.reproduction.protocol import EXPERIMENTS, MAIN_SHARE, THE_NETWORKS, TRIALS
 from gcsa_lite.reproduction.runs import Study
 from gcsa_lite.resources import BUNDLED_DATA
 
 _ON_FOLDS = ("same inputs", "paper ablations", "tuning")
+Gap = tuple[str, str, float | None, str, Difference]  # experiment, name, lexicon share, metric, and the difference
 
 
 def save_results(study: Study) -> pd.DataFrame:
@@ -51,39 +50,29 @@ def _save(results: pd.DataFrame, path: Path, are_trials: bool) -> pd.DataFrame:
         return read_results(path)
 
 
-class Contrast(NamedTuple):
-    """`first` minus `second`, with a `share` of the lexicon, or as a mean over the shares."""
-
-    experiment: str
-    first: str
-    second: str
-    metric: str = "f1"
-    share: float | None = 1.0
-    second_in: str = ""  # its experiment, if that is another
-
-
-def _contrasts(measures: Measures) -> Iterator[Contrast]:
+def _differences(measures: Measures) -> Iterator[Gap]:
     """Those on one split. Their intervals come from each text's counts, which results.csv does not keep."""
     for experiment in ("steps", "tree control"):
-        yield from (Contrast(experiment, *pair) for pair in protocol.baselines(experiment).items())
+        for before, row in pairwise(EXPERIMENTS[experiment]):
+            yield from _gap(measures, experiment, row, before, "f1", 1.0)
     for first, second in combinations(("detector", "gcsa", "gcsa-paper", "linear", "dfa"), 2):
-        yield Contrast("benchmark", first, second)
-        yield Contrast("planted", first, second, "accuracy", share=None)
-        yield Contrast("planted", first, second, "outside_accuracy", protocol.MAIN_SHARE)
+        yield from _gap(measures, "benchmark", first, second, "f1", 1.0)
+        yield from _gap(measures, "planted", first, second, "accuracy", None)
+        yield from _gap(measures, "planted", first, second, "outside_accuracy", MAIN_SHARE)
     for name in dict.fromkeys(key.method for key in measures if key.experiment == "parsers"):
-        yield Contrast("parsers", name, second=name.split()[0], second_in="benchmark")
-
-
-def _differences(measures: Measures) -> Iterator[tuple[str, str, float | None, str, Difference]]:
-    """Only those for which both sides were measured."""
-    for experiment, first, second, metric, share, second_in in _contrasts(measures):
-        ours = counting.by_run(measures, experiment, first, metric, share)
-        theirs = counting.by_run(measures, second_in or experiment, second, metric, share)
-        if ours and theirs:
-            yield experiment, f"{first} minus {second}", share, metric, counting.paired_difference(ours, theirs)
+        yield from _gap(measures, "parsers", name, name.split()[0], "f1", 1.0)
     for cost in COSTS:
         if sizes := [measures[key] for key in measures if (key.experiment, key.metric) == ("tree", cost)]:
             yield "growth", "largest over smallest", 1.0, cost, counting.paired_ratio(sizes[-1], sizes[0])
+
+
+def _gap(measures: Measures, experiment: str, first: str, second: str, metric: str, share: float | None) -> list[Gap]:
+    """Empty unless both sides were measured. Another parser is compared with the benchmark's own."""
+    ours = counting.by_run(measures, experiment, first, metric, share)
+    theirs = counting.by_run(measures, "benchmark" if experiment == "parsers" else experiment, second, metric, share)
+    if not (ours and theirs):
+        return []
+    return [(experiment, f"{first} minus {second}", share, metric, counting.paired_difference(ours, theirs))]
 
 
 def read_results(path: str | Path) -> pd.DataFrame:
@@ -91,14 +80,10 @@ def read_results(path: str | Path) -> pd.DataFrame:
     results = pd.read_csv(path, dtype={"seed": "Int64", "fold": "Int64"})
     if "fold" not in results:
         results["fold"] = results.seed.where(results.experiment.isin(_ON_FOLDS))
-        results["method"] = list(map(_todays_name, results.experiment, results.method))
+        renamed = results.experiment.isin([*_ON_FOLDS, *TOPICS])
+        results.loc[renamed, "method"] = results.method.str.replace("gcsa-paper", "gcsa-sigmoid")
+        results["method"] = results.method.replace("(clean texts in training)(?!:)", r"\1: gcsa-sigmoid", regex=True)
     return results
-
-
-def _todays_name(experiment: str, method: str) -> str:
-    if experiment in (*_ON_FOLDS, *TOPICS):
-        return method.replace("gcsa-paper", "gcsa-sigmoid")
-    return re.sub("clean texts in training(?!:)", r"\g<0>: gcsa-sigmoid", method)
 
 
 def recorded_results(profile: str = "cpu") -> pd.DataFrame:
@@ -138,11 +123,8 @@ def runs_minus(
     """
     rows = results[(results.experiment == experiment) & (results.metric == metric)].fillna({"fold": 0})
     table = (rows[rows.lexicon_share == share] if share else rows).pivot_table("value", ["fold", "seed"], "method")
-    leads = (table[_members(first)].mean(axis=1, skipna=False) - table[second]).dropna()
+    members = ["gcsa-sigmoid", "fss-gcn", "tpc-gcn"] if first == THE_NETWORKS else [first]
+    leads = (table[members].mean(axis=1, skipna=False) - table[second]).dropna()
     if experiment in _ON_FOLDS and len(leads) < 2:
         raise KeyError(first)
     return leads
-
-
-def _members(method: str) -> list[str]:
-    return ["gcsa-sigmoid", "fss-gcn", "tpc-gcn"] if method == THE_NETWORKS else [method]

@@ -102,9 +102,9 @@ class Run:
     @cached_property
     def key(self) -> str:
         """No hash would show every edit to a user's own network, so that gets a new key, and is always trained."""
-        return (
-            fingerprint(self.method, self.seed, self.rate, self.task.key) if self.method.is_built_in else token_hex(8)
-        )
+        if not self.method.is_built_in:
+            return token_hex(8)
+        return fingerprint(self.method, self.seed, self.rate, self.task.key)
 
 
 class Harness:
@@ -128,10 +128,11 @@ class Harness:
         model, history = train_on(self.examples, settings, checkpoints)
         thresholds, result = {share: self._threshold(Scored(model, dev)) for share, dev in self.dev.items()}, Measures()
         for test, split in zip(self.task.tests, self.splits, strict=True):
-            scored, readings = Scored(model, split), {"": None if test.argmax else thresholds[test.share]}
+            scored, threshold = Scored(model, split), None if test.argmax else thresholds[test.share]
+            result |= measures("", "", test.counts(scored.spans(threshold)), test.share)
             # A softmax is given a threshold like the others, and has a second row for its own rule.
-            for suffix, threshold in (readings | ({" argmax": None} if model.threshold is None else {})).items():
-                result |= measures("", suffix, test.counts(scored.spans(threshold)), test.share)
+            if model.threshold is None:
+                result |= measures("", " argmax", test.counts(scored.spans(None)), test.share)
         if self.task.keeps_models:
             kept = {"weights": model.networks.state_dict(), "features": asdict(model.features.config)}
             save_checkpoint(checkpoints.with_suffix(".pt"), kept | {"threshold": thresholds[1.0]})

@@ -1,5 +1,8 @@
 """The tables of notebook 08 and of the report, each made from the table of results."""
 
+from collections.abc import Mapping
+from itertools import pairwise
+
 import pandas as pd
 
 from gcsa_lite.reproduction import protocol
@@ -80,28 +83,27 @@ def unlisted_table(results: pd.DataFrame) -> pd.DataFrame:
     return (100 * table).round(1)
 
 
-def _changes(results: pd.DataFrame, experiment: str, first_row: str | None = None) -> pd.DataFrame:
-    """Each method's F1, and its difference from its baseline's, with a 95% interval."""
-    f1, baselines = means(results, experiment, 1.0).f1, protocol.baselines(experiment)
-    if experiment == "paper ablations":  # an earlier release ran others
-        baselines = {name: name.rpartition(", ")[0] or "gcsa-sigmoid" for name in f1.index.drop("gcsa-sigmoid")}
-    gaps = {name: difference(results, experiment, "f1", name, other) for name, other in baselines.items()}
-    table = pd.DataFrame(gaps.values(), index=pd.Index(list(gaps), name="change"))
-    table = table.reindex([first_row, *gaps]) if first_row else table
-    table.insert(0, "F1", f1)
-    return table.round(3)
+def _changes(results: pd.DataFrame, experiment: str, baselines: Mapping[str, str | None]) -> pd.DataFrame:
+    """Each method's F1, and its difference from its baseline's, if it has one, with a 95% interval."""
+    f1 = means(results, experiment, 1.0).reindex(index=list(baselines), columns=["f1"])
+    gaps = {name: difference(results, experiment, "f1", name, other) for name, other in baselines.items() if other}
+    intervals = pd.DataFrame(gaps.values(), index=list(gaps), columns=Difference._fields)
+    return readable(f1).join(intervals).rename_axis("change").round(3)
 
 
 def step_table(results: pd.DataFrame) -> pd.DataFrame:
-    return _changes(results, "steps", protocol.AS_WRITTEN)
+    baselines = {step: before for before, step in pairwise(protocol.EXPERIMENTS["steps"])}
+    return _changes(results, "steps", {protocol.AS_WRITTEN: None, **baselines})
 
 
 def paper_ablation_table(results: pd.DataFrame) -> pd.DataFrame:
-    return _changes(results, "paper ablations")
+    # The rows are read from the results, since an earlier release ran others.
+    names = means(results, "paper ablations", 1.0).index.drop("gcsa-sigmoid")
+    return _changes(results, "paper ablations", {name: name.rpartition(", ")[0] or "gcsa-sigmoid" for name in names})
 
 
 def control_table(results: pd.DataFrame) -> pd.DataFrame:
-    return _changes(results, "tree control", "true tree")
+    return _changes(results, "tree control", {"true tree": None, "chain": "true tree"})
 
 
 def growth_table(results: pd.DataFrame) -> pd.DataFrame:
@@ -115,9 +117,7 @@ def benchmark_table(results: pd.DataFrame) -> pd.DataFrame:
 
 def parser_table(results: pd.DataFrame) -> pd.DataFrame:
     """F1 with another parser's trees, and its difference from the same model's with the run's own parser."""
-    f1 = means(results, "parsers").get("f1", pd.Series())
-    rows = [(score, *difference(results, "parsers", "f1", name, name.split()[0])) for name, score in f1.items()]
-    return pd.DataFrame(rows, index=f1.index.rename("change"), columns=["F1", *Difference._fields]).round(3)
+    return _changes(results, "parsers", {name: name.split()[0] for name in means(results, "parsers").index})
 
 
 def disguise_table(results: pd.DataFrame) -> pd.DataFrame:

@@ -75,6 +75,6 @@ def _dealt(sentences: list[Any]) -> dict[str, list[Any]]:
     return three_splits(sentences)
 
 
-def three_splits(sentences: list[Any]) -> dict[str, list[Any]]:
-    first, second = round(0.6 * len(sentences)), round(0.7 * len(sentences))
-    return {"train": sentences[:first], "dev": sentences[first:second], "test": sentences[second:]}
+def three_splits(texts: list[Any], dev_from: float = 0.6, test_from: float = 0.7) -> dict[str, list[Any]]:
+    first, second = round(dev_from * len(texts)), round(test_from * len(texts))
+    return {"train": texts[:first], "dev": texts[first:second], "test": texts[second:]}

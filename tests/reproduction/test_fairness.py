@@ -66,9 +66,9 @@ def test_only_the_rivals_with_lookup_read_its_hits_and_each_of_the_three_reads_t
     batch, entries = collate(examples.train), examples.features.entry_vectors
     hitless = batch.clone()
     hitless.hit_features = torch.zeros_like(batch.hit_features)
-    for name, row in EXPERIMENTS["same inputs"].items():
-        if isinstance(row.method, Method):
-            logits = (network := row.method.new_network(examples.features).eval())(batch, entries)
+    for name, method in EXPERIMENTS["same inputs"].items():
+        if isinstance(method, Method):
+            logits = (network := method.new_network(examples.features).eval())(batch, entries)
             assert logits.equal(network(hitless, entries)) != name.endswith("with lookup")
             assert logits.equal(network(batch, entries[:5])) != (name == "gcsa-sigmoid")
 

@@ -38,5 +38,5 @@ def test_the_dfa_row_is_the_references_baseline(reference):
 
 
 def test_a_row_with_an_output_rule_of_its_own_keeps_it():
-    method = EXPERIMENTS["steps"]["a sigmoid, not a softmax"].method
+    method = EXPERIMENTS["steps"]["a sigmoid, not a softmax"]
     assert not variant(method).rule.learns_from_clean_texts
