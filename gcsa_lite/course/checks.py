@@ -93,7 +93,8 @@ def _try_behaviour(answer: Answer, judge: Callable[[Answer], object], name: str,
             raise WrongAnswer(tr(_NO_FORWARD if forward else _NOT_ANSWERED)) from None
         if isinstance(error, AssertionError):
             raise WrongAnswer(tr("{} runs, but {}.", name, error).replace("?.", "?").replace("？。", "？")) from None
-        raise _unjudged(error) or WrongAnswer(tr("{} cannot be used as the exercise says: {}", name, error)) from None
+        _stop_if_undefined(error)
+        raise WrongAnswer(tr("{} cannot be used as the exercise says: {}", name, error)) from None
 
 
 def _try_example(answer: Answer, arguments: Sequence[Any], expected: Any, call: str, watch: Watch) -> bool:
@@ -130,8 +131,7 @@ def _judge(result: Any, arguments: Sequence[Any], judge: Callable[..., object], 
             return
         except Exception as error:
             errors.append(error)
-            if fault := _unjudged(error):
-                raise fault from None
+            _stop_if_undefined(error)
             if isinstance(error, AssertionError) and len(errors) > 1:
                 break
     verdicts = [error for error in errors if isinstance(error, AssertionError)]
@@ -139,12 +139,10 @@ def _judge(result: Any, arguments: Sequence[Any], judge: Callable[..., object], 
     raise WrongAnswer(tr("{} gives {}, but {}.", call, show(result), verdicts[-1] if verdicts else misshapen))
 
 
-def _unjudged(error: BaseException) -> WrongAnswer | None:
+def _stop_if_undefined(error: BaseException) -> None:
     if isinstance(error, NameError):
-        return WrongAnswer(
-            tr("The check cannot run, since `{}` is not defined. After a restart, {}.", error.name, _RUN_ABOVE)
-        )
-    return None
+        message = tr("The check cannot run, since `{}` is not defined. After a restart, {}.", error.name, _RUN_ABOVE)
+        raise WrongAnswer(message) from None
 
 
 def _raised(call: str, error: BaseException, judge: object = None) -> WrongAnswer:

@@ -9,6 +9,7 @@ from typing import Any
 
 import torch
 from torch import Tensor, nn
+from torch.nn.functional import leaky_relu, mse_loss
 from torch.overrides import TorchFunctionMode
 from torch_geometric.data import Data
 
@@ -34,15 +35,15 @@ def behaves_on_graphs(module: nn.Module, call: Call, row: tuple[int, ...], may_r
         "two calls in eval mode differ. Make layers in __init__, and be random only `if self.training`"
     )
     order = torch.arange(9) if may_read_order else torch.randperm(9)
-    assert are_close(result[order], call(module, batch_of(toys.renumbered(first, order)))), (
+    renumbered = first.edge_subgraph(torch.randperm(first.num_edges)).subgraph(order)  # with its edges shuffled too
+    assert are_close(result[order], call(module, batch_of(renumbered))), (
         tr("shuffling the edges changes what each word gets. Does it rely on their order?")
         if may_read_order
         else tr("renumbering the words changes what each gets. Does it rely on the order of the words or of the edges?")
     )
     singly = [call(module, batch_of(graph)) for graph in (first, alone, second)]
-    assert singly[1].shape == (1, *row), tr(
-        "for one word it gives the shape {}. Give squeeze a dim", list(singly[1].shape)
-    )
+    shape = list(singly[1].shape)
+    assert shape == [1, *row], tr("for one word it gives the shape {}. Give squeeze a dim", shape)
     assert are_close(torch.cat(singly), together := call(module, batch_of(first, alone, second))), tr(
         "a sentence gets another result in a batch than alone. Does a softmax or a mean run over all the words?"
     )
@@ -70,21 +71,17 @@ def _slips_made(result: Tensor, slips: dict[str, Tensor]) -> str:
     return "".join(tr(": {}", slip) for slip, outcome in slips.items() if are_close(result, outcome))
 
 
-def _learns_from_its_like(kind: Callable[[], nn.Module], call: Call) -> None:
+def _learns_from_its_like(new_layer: Callable[[], nn.Module], call: Call) -> None:
     """From its own first weights, it must come to imitate a layer of its kind that has random ones."""
 
     def learns() -> bool:
-        batch, student = batch_of(*map(sentence, [8] * 6)), kind()
-        target = call(toys.scrambled(kind()), batch).detach()
-        goal = 0.5 * (call(student, batch) - target).square().mean().item()
-        return (
-            toys.lowest_loss(student, lambda: (call(student, batch) - target).square().mean(), goal, rate=0.05) < goal
-        )
+        batch, student = batch_of(*map(sentence, [8] * 6)), new_layer()
+        target = call(toys.scrambled(new_layer()), batch).detach()
+        goal = 0.5 * mse_loss(call(student, batch), target).item()
+        return toys.can_reach(goal, student, lambda: mse_loss(call(student, batch), target), rate=0.05)
 
-    # Even a right layer can be unlucky in its start.
-    assert any(learns() for _ in range(4)), tr(
-        "it does not learn from its first weights. Zeros under a ReLU never move"
-    )
+    has_learnt = any(learns() for _ in range(4))  # even a right layer can be unlucky in its start
+    assert has_learnt, tr("it does not learn from its first weights. Zeros under a ReLU never move")
 
 
 @seeded()
@@ -123,19 +120,16 @@ def is_gated_gcn(kind: Kind) -> None:
     (source, target), direction = graph.edge_index, graph.edge_direction
     arrivals = torch.eye(12)[target].T  # [words, edges]
     messages = torch.einsum("ei,eio->eo", graph.x[source], weights["W"][direction])
-    gates, at_target = (
-        ((graph.x[end] * weights["u"][direction]).sum(dim=1) + weights["b"][graph.edge_type]).sigmoid()
-        for end in (source, target)
-    )
+    u, b = weights["u"][direction], weights["b"][graph.edge_type]
+    gates, at_target = (((graph.x[end] * u).sum(dim=1) + b).sigmoid() for end in (source, target))
     before_relu, result = arrivals * gates @ messages, call(layer, graph)
     slips = {
         tr("the ReLU is missing"): before_relu,
         tr("the gate reads the target, and not the source"): (arrivals * at_target @ messages).relu(),
         tr("it takes the mean of the messages, and not their sum"): before_relu.relu() / arrivals.sum(1, keepdim=True),
     }
-    assert are_close(result, before_relu.relu()), tr(
-        "its result differs from the equations{}", _slips_made(result, slips)
-    )
+    hint = _slips_made(result, slips)
+    assert are_close(result, before_relu.relu()), tr("its result differs from the equations{}", hint)
     _learns_from_its_like(lambda: toys.made(kind, SIZE, OUT, RELATIONS), call)
 
 
@@ -171,16 +165,13 @@ def is_graph_attention(kind: Kind) -> None:
     assert len(halves) == 2, tr("its parameters are not just W, a_source and a_target. This layer has no bias")
 
     # Under other names, either vector may be the source's.
-    named = [
-        getattr(layer, name).detach().flatten()
-        for name in ("a_source", "a_target")
-        if isinstance(getattr(layer, name, None), Tensor)
-    ]
-    pairs = [tuple(named)] if len(named) == 2 else list(permutations(halves))
+    named = [getattr(layer, name, None) for name in ("a_source", "a_target")]
+    vectors = tuple(vector.detach().flatten() for vector in named if isinstance(vector, Tensor))
+    pairs = [vectors] if len(vectors) == 2 else list(permutations(halves))
 
     def outcomes(slope: float, dim: int, step: int = 1) -> list[Tensor]:
         sums = [(z @ a_target)[:, None] + z @ a_source for a_source, a_target in (pair[::step] for pair in pairs)]
-        return [nn.functional.leaky_relu(e, slope).masked_fill(arcs == 0, -torch.inf).softmax(dim) @ z for e in sums]
+        return [leaky_relu(e, slope).masked_fill(arcs == 0, -torch.inf).softmax(dim) @ z for e in sums]
 
     slips = {
         tr("the LeakyReLU is missing"): outcomes(1, 1),
@@ -190,9 +181,8 @@ def is_graph_attention(kind: Kind) -> None:
     }
     result = call(layer, graph)
     hint = "".join(tr(": {}", slip) for slip, wrong in slips.items() if any(are_close(result, one) for one in wrong))
-    assert any(are_close(result, right) for right in outcomes(0.2, 1)), tr(
-        "its result differs from the equations{}", hint
-    )
+    is_right = any(are_close(result, right) for right in outcomes(0.2, 1))
+    assert is_right, tr("its result differs from the equations{}", hint)
     _learns_from_its_like(lambda: toys.made(kind, SIZE, OUT), call)
 
 
@@ -240,9 +230,9 @@ def _is_a_network(kind: Kind, must_use: list[str]) -> None:
     # A word is sensitive if its own vector says so, which a network that only blurs words together cannot see.
     network, batch = toys.made(kind, SIZE, RELATIONS), batch_of(*map(sentence, [8] * 12))
     y = (batch.x[:, 0] > 0.5).float()
-    loss = toys.lowest_loss(network, lambda: nn.BCEWithLogitsLoss()(call(network, batch), y), 0.15, rate=0.02)
+    has_learnt = toys.can_reach(0.15, network, lambda: nn.BCEWithLogitsLoss()(call(network, batch), y), rate=0.02)
     assert call(network, batch).min() < 0, tr("its logits are never negative. End on a linear layer, with no sigmoid")
-    assert loss < 0.15, tr("it cannot learn a toy task. Does each word's own vector reach the output layer?")
+    assert has_learnt, tr("it cannot learn a toy task. Does each word's own vector reach the output layer?")
 
 
 @seeded()

@@ -64,12 +64,11 @@ def _compare_steps(network: nn.Module, start: nn.Module, batches: list[Data], to
     _steps(summed, batches, reduction="sum")
     _steps(uncleared, batches, clear=False)
     loss = _steps(right, batches)
-    if not _same_weights(network, right, tolerance):
+    is_right = _same_weights(network, right, tolerance)
+    if not is_right:
         assert not _same_weights(network, uncleared, tolerance), tr("old gradients pile up. Clear them at each step")
         assert not _same_weights(network, summed, tolerance), tr("its loss is the sum over the words, and not the mean")
-        raise AssertionError(
-            tr("the weights are not those of one step on each batch's binary cross-entropy, from logits")
-        )
+    assert is_right, tr("the weights are not those of one step on each batch's binary cross-entropy, from logits")
     return loss
 
 
@@ -81,9 +80,8 @@ def trains_one_epoch(train_epoch: Answer) -> None:
     mean_loss = _compare_steps(network, start, batches)
     assert all(network.modes), tr("the network stays in eval mode, in which dropout is off")
     assert not getattr(loss, "requires_grad", False), tr("it returns a tensor that holds on to the epoch; use item()")
-    assert abs(float(loss) - mean_loss) < 1e-3, tr(
-        "it returns {:.3f}, and the batches' mean loss is {:.3f}", loss, mean_loss
-    )
+    is_the_mean = abs(float(loss) - mean_loss) < 1e-3
+    assert is_the_mean, tr("it returns {:.3f}, and the batches' mean loss is {:.3f}", loss, mean_loss)
 
 
 @seeded()
@@ -95,9 +93,8 @@ def predicts_by_text(predict: Answer) -> None:
     assert len(found) == len(wanted), tr("it gives {} results for {} texts", len(found), len(wanted))
     assert not any(getattr(scores, "requires_grad", False) for scores in found), tr("it keeps gradients; use no_grad")
     pairs = list(zip(map(torch.as_tensor, found), wanted, strict=True))
-    assert not all(are_close(scores.sigmoid(), right) for scores, right in pairs), tr(
-        "it gives logits; add the sigmoid"
-    )
+    are_logits = all(are_close(scores.sigmoid(), right) for scores, right in pairs)
+    assert not are_logits, tr("it gives logits; add the sigmoid")
     assert all(are_close(*pair) for pair in pairs), tr("its numbers are not each text's probabilities, in order")
 
 
@@ -177,9 +174,8 @@ def resumes_exactly(train: Answer) -> None:
         attempt(Path(folder, "broken.pt"), interrupt_in=3)
         resumed, epochs = attempt(Path(folder, "broken.pt"))
     assert epochs == 3, tr("with 2 of 5 epochs finished before an interruption, it trains for {} more", epochs)
-    assert _same_weights(resumed, unbroken), tr(
-        "a resumed run ends on other weights. Is the optimiser's state kept too?"
-    )
+    ends_alike = _same_weights(resumed, unbroken)
+    assert ends_alike, tr("a resumed run ends on other weights. Is the optimiser's state kept too?")
 
 
 def argument_f1(find: Finder, sentences: list[Roles]) -> float:

@@ -42,11 +42,6 @@ def batch_of(*sentences: Data) -> Batch:
     return batch
 
 
-def renumbered(graph: Data, order: Tensor) -> Data:
-    """Word i of the result is word `order[i]` of `graph`. The edges are shuffled too."""
-    return graph.edge_subgraph(torch.randperm(graph.num_edges)).subgraph(order)
-
-
 def made(kind: Callable[..., Any], *sizes: int) -> nn.Module:
     module = kind(*sizes)
     assert isinstance(module, nn.Module), tr("it is not an nn.Module")
@@ -70,13 +65,13 @@ def are_close(first: Tensor, second: Tensor) -> bool:
     return first.shape == second.shape and torch.allclose(first, second, atol=1e-4, rtol=1e-3)
 
 
-def lowest_loss(module: nn.Module, loss_of: Callable[[], Tensor], goal: float, rate: float) -> float:
-    """Train until the loss reaches `goal`, or for long enough to know that it will not."""
-    optimizer, lowest = torch.optim.Adam(module.parameters(), lr=rate), torch.inf
+def can_reach(goal: float, module: nn.Module, loss_of: Callable[[], Tensor], rate: float) -> bool:
+    """Train until the loss falls below `goal`, or for long enough to know that it will not."""
+    optimizer = torch.optim.Adam(module.parameters(), lr=rate)
     for _ in range(300):
         optimizer.zero_grad()
         (loss := loss_of()).backward()
         optimizer.step()
-        if (lowest := min(lowest, loss.item())) < goal:
-            break
-    return lowest
+        if loss.item() < goal:
+            return True
+    return False
