@@ -3,7 +3,6 @@
 import re
 import shutil
 from contextlib import suppress
-from copy import deepcopy
 from itertools import count
 from pathlib import Path
 from urllib.parse import quote
@@ -12,22 +11,8 @@ import nbformat
 from nbformat import NotebookNode
 from nbformat.v4 import new_code_cell, new_markdown_cell, new_notebook
 
-from gcsa_lite.classroom.notebooks import (
-    ONE_FILE,
-    SET_UP,
-    SKIP,
-    answers_in,
-    bound_names,
-    code_in,
-    edition_in,
-    grade_id,
-    read_masters,
-    read_notebook,
-    relinked,
-    student_copy,
-    students_cells,
-    title_of,
-)
+from gcsa_lite.classroom import notebooks
+from gcsa_lite.classroom.notebooks import ONE_FILE, SET_UP, SKIP, edition_in, grade_id, grade_ids, read_notebook
 from gcsa_lite.errors import GcsaError, log
 from gcsa_lite.language import ENGLISH, language_of, tr
 from gcsa_lite.resources import DOCS, NOTEBOOKS, sha256, template, write_whole
@@ -45,18 +30,17 @@ def write_handout(source: Path, out: Path, cloud_source: str | None = None, lang
 
     With `cloud_source`, each notebook begins with a cell that installs this package from there on Colab or Kaggle.
     """
-    notebooks = _blank_notebooks(source, out, language)
-    for name, notebook in notebooks.items():
+    blanks = _blank_notebooks(source, out, language)
+    for name, notebook in blanks.items():
         if cloud_source and name != START:
             set_up = template("set_up_cell.txt", language).render(source=repr(cloud_source))
             notebook.cells.insert(0, new_code_cell(set_up, metadata={"tags": [SKIP, SET_UP]}))
-    kept = _write_missing(notebooks, source, out)
+    kept = _write_missing(blanks, source, out)
     with suppress(GcsaError):  # it has no start page, or the student has broken it
         if language_of(read_notebook(out / START)) != language:
-            log.warning(
-                tr("{} holds the other edition. For this one, move it away or use --out.", out, language=language)
-            )
-    log.info("Notebooks written to %s: %d.", out, len(notebooks) - kept)
+            advice = tr("{} holds the other edition. For this one, move it away or use --out.", out, language=language)
+            log.warning(advice)
+    log.info("Notebooks written to %s: %d.", out, len(blanks) - kept)
     if kept:
         log.info("Already there, and left alone: %d. For a fresh copy of one, move it away and run again.", kept)
 
@@ -71,63 +55,52 @@ def renew_course(folder: Path, language: str | None = None) -> str:
         with suppress(GcsaError):  # one that the student has broken stays where it is
             found[path.name] = read_notebook(path)
     language = language or next(map(language_of, found.values()), ENGLISH)
-    notebooks = _blank_notebooks(NOTEBOOKS, folder, language)
-    exercises, todays = set().union(*map(_ids, notebooks.values())), notebooks[START].metadata[_VERSION]
-    old = {
-        name: work
-        for name, work in found.items()
-        if (name == START or _ids(work) & exercises) and work.metadata.get(_VERSION) not in (todays, _OWN)
-    }
+    blanks = _blank_notebooks(NOTEBOOKS, folder, language)
+    exercises, todays = set().union(*map(grade_ids, blanks.values())), blanks[START].metadata[_VERSION]
+    of_the_course = {name: work for name, work in found.items() if name == START or grade_ids(work) & exercises}
+    old = {name: work for name, work in of_the_course.items() if work.metadata.get(_VERSION) not in (todays, _OWN)}
     if old:
         # Of several copies of a notebook, the one that has kept its name comes last, and counts.
         works = [old[name] for name in sorted(old, key=lambda name: bool(re.fullmatch(r"\d\d_[a-z_]+\.ipynb", name)))]
-        carried = sum(_carry_answers(works, notebook) for notebook in notebooks.values())
+        carried = sum(_carry_answers(works, notebook) for notebook in blanks.values())
         subfolder = next(path for number in count(1) if not (path := folder / f"old-notebooks-{number}").exists())
         news = template("moved.md", language).render(subfolder=subfolder.name, carried=carried)
-        notebooks[START].cells.insert(0, new_markdown_cell(news))
+        blanks[START].cells.insert(0, new_markdown_cell(news))
         subfolder.mkdir()
         for name in {*old, START, "docs", ONE_FILE}:
             if (folder / name).exists():
                 (folder / name).rename(subfolder / name)
         log.info("%s", news)
-    _write_missing(notebooks, NOTEBOOKS, folder)
+    _write_missing(blanks, NOTEBOOKS, folder)
     return language
-
-
-def _ids(notebook: NotebookNode) -> set[str | None]:
-    return set(map(grade_id, notebook.cells)) - {None}
 
 
 def _carry_answers(works: list[NotebookNode], notebook: NotebookNode) -> int:
     """Fill in a blank notebook, and return the number of its answers."""
-    blank = deepcopy(notebook)
-    answers = {
-        id_: (work, cell) for work in works if _ids(work) & _ids(blank) for id_, cell in answers_in(work, blank).items()
-    }
-    for cell in list(notebook.cells):
-        if (id_ := grade_id(cell)) in answers:
-            work, answer = answers[id_]
-            notebook.cells[(place := notebook.cells.index(cell)) : place] = _helpers(answer, work, notebook)
-            cell.source = code_in(answer) if cell.cell_type == "code" else answer.source
-            cell.update(
-                {"attachments": answer.attachments} if "attachments" in answer and cell.cell_type != "code" else {}
-            )
+    answers: dict[str | None, tuple[NotebookNode, NotebookNode]] = {}
+    for work in works:
+        if grade_ids(work) & grade_ids(notebook):
+            answers |= {id_: (work, answer) for id_, answer in notebooks.answers_in(work, notebook).items()}
+    for cell in [cell for cell in notebook.cells if grade_id(cell) in answers]:
+        work, answer = answers[grade_id(cell)]
+        for helper in _helpers(answer, work, notebook):
+            notebook.cells.insert(notebook.cells.index(cell), helper)
+        cell.source = notebooks.source_for(cell, answer)
+        if "attachments" in answer and cell.cell_type != "code":
+            cell.attachments = answer.attachments
     return len(answers)
 
 
 def _helpers(answer: NotebookNode, work: NotebookNode, notebook: NotebookNode) -> list[NotebookNode]:
     """The student's other cells that define or import a name which the answer needs, and the `notebook` lacks."""
     lessons = {cell.id for cell in notebook.cells}
-    others = [
-        c
-        for c in students_cells(work, notebook)
-        if c.cell_type == "code" and c.get("id") not in lessons and c is not answer
-    ]
-    given = set().union(*(bound_names(cell.source) for cell in notebook.cells if cell.cell_type == "code"))
+    added = [cell for cell in notebooks.students_cells(work, notebook) if cell.get("id") not in lessons]
+    others = [cell for cell in added if cell.cell_type == "code" and cell is not answer]
+    given = set().union(*(notebooks.bound_names(cell.source) for cell in notebook.cells if cell.cell_type == "code"))
     needed = [answer]
     for cell in needed:  # it grows, as a helper may need another
         names = set(re.findall(r"\w+", cell.source)) - given
-        needed += [other for other in others if other not in needed and bound_names(other.source) & names]
+        needed += [other for other in others if other not in needed and notebooks.bound_names(other.source) & names]
     return [new_code_cell(cell.source) for cell in others if cell in needed]
 
 
@@ -135,22 +108,23 @@ def _blank_notebooks(source: Path, out: Path, language: str) -> dict[str, Notebo
     """Each is stamped with the course's version, which is a hash of all its text."""
     if out.resolve() in (source.resolve(), edition_in(language, source).resolve()):
         raise GcsaError(f"{out} holds the masters themselves; choose another folder with --out")
-    notebooks = {name: student_copy(master) for name, master in read_masters(edition_in(language, source)).items()}
+    masters = notebooks.read_masters(edition_in(language, source))
+    blanks = {name: notebooks.student_copy(master) for name, master in masters.items()}
     if is_the_course := source == NOTEBOOKS:
-        notebooks[START] = _start_page(notebooks, language)
-    version = sha256("".join(cell.source for notebook in notebooks.values() for cell in notebook.cells))[:16]
-    for notebook in notebooks.values():
+        blanks[START] = _start_page(blanks, language)
+    version = sha256("".join(cell.source for notebook in blanks.values() for cell in notebook.cells))[:16]
+    for notebook in blanks.values():
         notebook.metadata[_VERSION] = version if is_the_course else _OWN
-    return notebooks
+    return blanks
 
 
-def _write_missing(notebooks: dict[str, NotebookNode], source: Path, out: Path) -> int:
+def _write_missing(blanks: dict[str, NotebookNode], source: Path, out: Path) -> int:
     """With the files that go with them. Return how many notebooks were there already."""
-    kept = {name for name in notebooks if (out / name).exists()}
-    for name in notebooks.keys() - kept:
-        write_whole(out / name, nbformat.writes(notebooks[name]).encode(errors="replace"))
+    kept = {name for name in blanks if (out / name).exists()}
+    for name in blanks.keys() - kept:
+        write_whole(out / name, nbformat.writes(blanks[name]).encode(errors="replace"))
     copy_files(source, out)
-    if any("](docs/" in cell.source for notebook in notebooks.values() for cell in notebook.cells):
+    if any("](docs/" in cell.source for notebook in blanks.values() for cell in notebook.cells):
         shutil.copytree(DOCS, out / "docs", copy_function=_copy_doc, dirs_exist_ok=True)
     if (source / ONE_FILE).exists():
         _copy_if_new(str(source / ONE_FILE), str(out / ONE_FILE))
@@ -158,10 +132,10 @@ def _write_missing(notebooks: dict[str, NotebookNode], source: Path, out: Path) 
 
 
 def _start_page(masters: dict[str, NotebookNode], language: str) -> NotebookNode:
-    text = template("start.md", language).render(titles={name: title_of(each) for name, each in masters.items()})
+    titles = {name: notebooks.title_of(master) for name, master in masters.items()}
     progress = tr("## Your progress\n\nSave your notebooks, and run this cell to renew the list.", language=language)
     cells = [
-        new_markdown_cell(text, metadata={"lang": language}),
+        new_markdown_cell(template("start.md", language).render(titles=titles), metadata={"lang": language}),
         new_code_cell("!gcsa doctor"),
         new_markdown_cell(progress),
         new_code_cell("!gcsa progress .", metadata={"tags": [PROGRESS]}),
@@ -181,7 +155,7 @@ def _copy_if_new(original: str, copy: str) -> None:
 
 def _copy_doc(original: str, copy: str) -> None:
     if original.endswith(".md") and not Path(copy).exists():
-        write_whole(Path(copy), _with_lab_anchors(relinked(Path(original).read_text(encoding="utf-8"))))
+        write_whole(Path(copy), _with_lab_anchors(notebooks.relinked(Path(original).read_text(encoding="utf-8"))))
     _copy_if_new(original, copy)
 
 

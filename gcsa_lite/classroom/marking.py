@@ -1,10 +1,9 @@
 """Marking one notebook. The master's lesson and tests run, with the student's cells among them."""
 
 import re
-from collections import Counter, defaultdict
+from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
-from copy import deepcopy
 from dataclasses import dataclass
 from pathlib import Path
 from tempfile import TemporaryDirectory
@@ -14,27 +13,18 @@ from nbclient.exceptions import CellTimeoutError, DeadKernelError
 from nbformat import NotebookNode
 from nbgrader.utils import determine_grade, is_grade, is_locked, is_solution, is_task
 
+from gcsa_lite.classroom import notebooks
 from gcsa_lite.classroom.handout import copy_files
 from gcsa_lite.classroom.in_kernel import CellFault
 from gcsa_lite.classroom.kernels import Outputs, marking_kernel
-from gcsa_lite.classroom.notebooks import (
-    SKIP,
-    answers_in,
-    code_in,
-    grade_id,
-    graded_cells,
-    is_edited,
-    points_of,
-    student_copy,
-    students_cells,
-    tags_of,
-)
+from gcsa_lite.classroom.notebooks import SKIP, grade_id, grade_ids, graded_cells, points_of, tags_of
 from gcsa_lite.course.watching import EndlessLoop, WrongAnswer
 from gcsa_lite.language import Message, language_of
 
 BY_HAND: str = Message("to be marked by hand")
 RIGHT, NOT_RUN, DIED = Message("right"), Message("not run"), Message("the kernel died")
 LACKING = Message("The notebook lacks this exercise.")
+_DIED_HINT, _TIMEOUT_HINT = Message("Does it exit, or fill the memory?"), Message("Does a loop never end?")
 MOST_RESTARTS = 10
 _HELPER = "__import__('gcsa_lite.classroom.in_kernel', fromlist=['prepare'])"
 
@@ -96,33 +86,35 @@ class Attempt(NamedTuple):
 
 def mark(work: NotebookNode, master: NotebookNode, masters: Path, seconds: float) -> Marked:
     """Exercises are known by their ids, so `work` may come from any release."""
-    handout = student_copy(master)
-    answered, present = answers_in(work, handout), set(map(grade_id, work.cells))
-    if not answered and not students_cells(work, handout) and present >= set(map(grade_id, handout.cells)):
+    handout = notebooks.student_copy(master)
+    answered, present = notebooks.answers_in(work, handout), set(map(grade_id, work.cells))
+    if not answered and not notebooks.students_cells(work, handout) and present >= set(map(grade_id, handout.cells)):
         return unmarked(master, Message("blank: the handout is unchanged"))
-    sources, notes = {}, _tampering(work, master, handout)
+    sources, notes = {}, list(_tampering(work, master, handout))
     for blank in filter(is_solution, handout.cells):
-        answer = answered.get(name := str(grade_id(blank))) or blank
-        sources[name] = code_in(answer) if blank.cell_type == "code" else answer.source
-        if answer.cell_type != blank.cell_type == "code":
+        name = str(grade_id(blank))
+        answer = answered.get(name) or blank
+        sources[name] = notebooks.source_for(blank, answer)
+        if blank.cell_type == "code" and answer.cell_type != "code":
             notes.append(Message("{} was a Markdown or raw cell (run as code)", name))
     run = _Run(master, sources, _added_cells(work, handout))
     run.all(masters, seconds)
 
-    marks, lacking = [], []
+    marks = []
     for cell, answer_ids in _exercises(master):
         name, answers = str(grade_id(cell)), [sources[id_] for id_ in answer_ids]
         score, comment = 0.0, BY_HAND
         if answer_ids and not any(id_ in present or id_ in answered for id_ in answer_ids):
             comment, answers = LACKING, []
-            lacking.append(name)
         elif is_solution(cell) or is_task(cell):
             notes.append(Message("{} is to be marked by hand", name))
         else:
             score, comment = run.attempts[name].score, run.comment(cell, answers)
-            notes += [Message("endless loop in {}", name)] if run.attempts[name].is_endless else []
+            if run.attempts[name].is_endless:
+                notes.append(Message("endless loop in {}", name))
         marks.append(Mark(name, score, points_of(cell), comment, "\n\n".join(answers)))
-    notes += [Message("the notebook lacks {}", ", ".join(lacking))] if lacking else []
+    if lacking := [each.name for each in marks if each.comment is LACKING]:
+        notes.append(Message("the notebook lacks {}", ", ".join(lacking)))
     return Marked(marks, [*run.notes(), *notes], language_of(master))
 
 
@@ -137,23 +129,21 @@ def _exercises(master: NotebookNode) -> Iterator[tuple[NotebookNode, list[str]]]
             new = []
 
 
-def _tampering(work: NotebookNode, master: NotebookNode, handout: NotebookNode) -> list[str]:
+def _tampering(work: NotebookNode, master: NotebookNode, handout: NotebookNode) -> Iterator[str]:
     """It costs nothing, since the master's tests are run, but the instructor is told."""
-    notes, copies = list[str](), Counter(map(grade_id, work.cells))
     todays = [cell.source.split() for cell in (*master.cells, *handout.cells) if is_grade(cell)]
-    edited = {
-        grade_id(cell)
-        for cell in work.cells
-        if grade_id(cell) and is_edited(cell) and cell.source.split() not in todays
-    }
     for test, answer_ids in _exercises(master):
-        if is_locked(test) and not is_task(test) and any(copies[id_] for id_ in answer_ids):
-            name, faults = grade_id(test), {0: Message("deleted"), 1: Message("edited")}
-            if copies[name] != 1 or name in edited:
-                notes.append(
-                    Message("test {} was {} (restored)", name, faults.get(copies[name], Message("duplicated")))
-                )
-    return notes
+        if is_locked(test) and grade_ids(work).intersection(answer_ids):
+            copies = [cell for cell in work.cells if grade_id(cell) == grade_id(test)]
+            if not copies:
+                fault = Message("deleted")
+            elif len(copies) > 1:
+                fault = Message("duplicated")
+            elif notebooks.is_edited(copies[0]) and copies[0].source.split() not in todays:
+                fault = Message("edited")
+            else:
+                continue
+            yield Message("test {} was {} (restored)", grade_id(test), fault)
 
 
 def _added_cells(work: NotebookNode, handout: NotebookNode) -> dict[int, list[Step]]:
@@ -163,7 +153,7 @@ def _added_cells(work: NotebookNode, handout: NotebookNode) -> dict[int, list[St
         return filter(None, [grade_id(cell), cell.source.strip(), str(cell.get("id", ""))])
 
     place_of = {key: place for place, cell in enumerate(handout.cells) for key in keys(cell)}
-    added, place, own = defaultdict(list), -1, students_cells(work, handout)
+    added, place, own = defaultdict(list), -1, notebooks.students_cells(work, handout)
     for cell in work.cells:
         place = next((place_of[key] for key in keys(cell) if key in place_of), place)
         if cell in own and cell.cell_type == "code" and SKIP not in tags_of(cell):
@@ -223,17 +213,8 @@ class _Run:
         if error and error.ename == CellFault.__name__:
             self._faults[step.source] = error.evalue
         if step.test:
-            test = next(deepcopy(cell) for cell in self.master.cells if grade_id(cell) == step.test)
-            test.outputs = outputs
-            try:
-                score, comment = determine_grade(test)[0], _explained(error) if error else Message("partly right")
-            except ValueError as refusal:
-                score, comment = 0, str(refusal)
-            is_right, is_endless = (
-                not error and score == points_of(test),
-                bool(error and error.ename == EndlessLoop.__name__),
-            )
-            attempt = Attempt(score, is_right, "NameError" not in comment, comment, is_endless)
+            test = next(cell for cell in self.master.cells if grade_id(cell) == step.test)
+            attempt = _attempt(NotebookNode(test, outputs=outputs), error)
             self.attempts[step.test] = max(self.attempts.get(step.test, attempt), attempt, key=lambda each: each[:3])
 
     def comment(self, test: NotebookNode, answers: Sequence[str]) -> str:
@@ -243,9 +224,7 @@ class _Run:
         for step, why in self.stopped.items():
             if step.source in (*answers, test.source):
                 doing = Message("the test called your answer") if step.test else Message("your cell ran")
-                hint = (
-                    Message("Does it exit, or fill the memory?") if why == DIED else Message("Does a loop never end?")
-                )
+                hint = _DIED_HINT if why == DIED else _TIMEOUT_HINT
                 return Message("While {}: {}. {}", doing, why, hint)
         if fault := next((self._faults[source] for source in answers if source in self._faults), None):
             consequence = Message("\nAfter that: {}", attempt.comment) if attempt.has_every_name else ""
@@ -258,12 +237,20 @@ class _Run:
             yield Message("{}, in {}", why, Message("the test {}", step.test) if step.test else place)
 
 
+def _attempt(test: NotebookNode, error: NotebookNode | None) -> Attempt:
+    try:
+        score, comment = determine_grade(test)[0], _explained(error) if error else Message("partly right")
+    except ValueError as refusal:
+        score, comment = 0, str(refusal)
+    is_right = not error and score == points_of(test)
+    is_endless = error is not None and error.ename == EndlessLoop.__name__
+    return Attempt(score, is_right, "NameError" not in comment, comment, is_endless)
+
+
 def _explained(error: NotebookNode) -> str:
     if error.ename in (WrongAnswer.__name__, EndlessLoop.__name__):
         return error.evalue[:900]
     trace = re.sub(r"\x1b\[[\d;]*m", "", "\n".join(error.traceback))
-    lines, fault = (
-        re.findall(r"<your cell \d+>:(\d+)", trace),
-        f"{error.ename}: {error.evalue}".removesuffix(": ")[:600],
-    )
+    lines = re.findall(r"<your cell \d+>:(\d+)", trace)
+    fault = f"{error.ename}: {error.evalue}".removesuffix(": ")[:600]
     return Message("{}\n  on line {} of your cell", fault, lines[-1]) if lines else fault

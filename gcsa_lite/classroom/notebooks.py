@@ -22,13 +22,17 @@ SKIP = "skip-in-grading"
 SET_UP = "cloud-set-up"
 ONE_FILE = "gcsa_from_scratch.py"
 _WIDGET_VIEW = "application/vnd.jupyter.widget-view+json"
-
+_MASTER_ERRORS = (nbformat.ValidationError, SchemaTooOldError, SchemaTooNewError, RuntimeError, ValueError)
 _DEFINITION = re.compile(r"^(?:(?:def|class)\s+(\w+)|(\w+)\s*=(?!=))", re.MULTILINE)
 
 
 def grade_id(cell: NotebookNode) -> str | None:
     marks = cell.metadata.get("nbgrader")
     return str(marks["grade_id"]) if isinstance(marks, dict) and "grade_id" in marks else None
+
+
+def grade_ids(notebook: NotebookNode) -> set[str | None]:
+    return set(map(grade_id, notebook.cells)) - {None}
 
 
 def graded_cells(master: NotebookNode) -> list[NotebookNode]:
@@ -64,13 +68,10 @@ def is_edited(cell: NotebookNode) -> bool:
 
 def students_cells(work: NotebookNode, handout: NotebookNode) -> list[NotebookNode]:
     """The code that is no part of the handout or of its exercises. That in a Markdown cell counts too."""
-    given, ids = {cell.source.strip() for cell in handout.cells} | {""}, set(map(grade_id, handout.cells)) - {None}
-    others = (cell for cell in work.cells if cell.source.strip() not in given and grade_id(cell) not in ids)
-    return [
-        cell
-        for cell in others
-        if SET_UP not in tags_of(cell) and (cell.cell_type == "code" or defined_names(cell.source))
-    ]
+    given, ids = {cell.source.strip() for cell in handout.cells} | {""}, grade_ids(handout)
+    code = [cell for cell in work.cells if cell.cell_type == "code" or defined_names(cell.source)]
+    others = [cell for cell in code if cell.source.strip() not in given and grade_id(cell) not in ids]
+    return [cell for cell in others if SET_UP not in tags_of(cell)]
 
 
 def answers_in(work: NotebookNode, handout: NotebookNode) -> dict[str, NotebookNode]:
@@ -84,10 +85,10 @@ def answers_in(work: NotebookNode, handout: NotebookNode) -> dict[str, NotebookN
     return answers
 
 
-def code_in(cell: NotebookNode) -> str:
-    """In a Markdown cell, it may stand between fences."""
-    fenced = re.findall(r"^```[^\n]*\n(.*?)^```", cell.source, re.DOTALL | re.MULTILINE)
-    return "\n".join(fenced) if fenced and cell.cell_type != "code" else cell.source
+def source_for(blank: NotebookNode, answer: NotebookNode) -> str:
+    """What goes into the `blank` cell. Code that was written in a Markdown cell may stand between fences."""
+    fenced = re.findall(r"^```[^\n]*\n(.*?)^```", answer.source, re.DOTALL | re.MULTILINE)
+    return "\n".join(fenced) if fenced and blank.cell_type == "code" and answer.cell_type != "code" else answer.source
 
 
 def read_notebook(path: Path) -> NotebookNode:
@@ -109,14 +110,12 @@ def edition_in(language: str, source: Path) -> Path:
 
 def read_masters(source: Path) -> dict[str, NotebookNode]:
     """The notebooks of a folder by file name, each known to give a handout."""
-    paths = sorted(path for path in source.glob("*.ipynb") if not path.name.startswith("."))
+    paths = sorted(source.glob("[!.]*.ipynb"))
     if not paths:
         raise GcsaError(f"there are no notebooks in {source}")
     masters = {path.name: read_notebook(path) for path in paths}
     for name, master in masters.items():
-        with explained(
-            f"{source / name}", nbformat.ValidationError, SchemaTooOldError, SchemaTooNewError, RuntimeError, ValueError
-        ):
+        with explained(str(source / name), *_MASTER_ERRORS):
             MetadataValidator().validate_nb(master)
             student_copy(master)
     return masters

@@ -20,16 +20,8 @@ from nbformat.v4 import new_markdown_cell
 from nbgrader.utils import is_grade, is_solution
 from sphinx.search.en import SearchEnglish
 
-from gcsa_lite.classroom.notebooks import (
-    ONE_FILE,
-    edition_in,
-    read_notebook,
-    relinked,
-    remove_widgets,
-    student_copy,
-    tags_of,
-    title_of,
-)
+from gcsa_lite.classroom import notebooks
+from gcsa_lite.classroom.notebooks import ONE_FILE, edition_in, read_notebook, relinked
 from gcsa_lite.errors import GcsaError
 from gcsa_lite.language import CHINESE, ENGLISH, language_of, tr
 from gcsa_lite.outputs import output
@@ -49,18 +41,17 @@ def write_site(out: Path, language: str = ENGLISH) -> None:
         return _build(executed, language, out, twin="")
     for each, folder, twin in ((language, out, f"{other}/"), (other, out / other, "../")):
         stale = [name for name in executed if language_of(executed[name]) != each]
-        _build(
-            executed | {name: read_notebook(edition_in(each, NOTEBOOKS) / name) for name in stale}, each, folder, twin
-        )
+        stored = {name: read_notebook(edition_in(each, NOTEBOOKS) / name) for name in stale}
+        _build(executed | stored, each, folder, twin)
 
 
-def _build(notebooks: dict[str, NotebookNode], language: str, out: Path, twin: str) -> None:
+def _build(lessons: dict[str, NotebookNode], language: str, out: Path, twin: str) -> None:
     """`twin` is the path to the other language's site, if there is one."""
 
     def unlinked(markdown: str) -> str:
         """A notebook that was not run has no page."""
         links = r"\[([^]]*)\]\([./]*(\d\d_\w+\.ipynb)\)"
-        return re.sub(links, lambda link: link[0] if link[2] in notebooks else link[1], relinked(markdown))
+        return re.sub(links, lambda link: link[0] if link[2] in lessons else link[1], relinked(markdown))
 
     with TemporaryDirectory() as scratch:
         source, built, chapters, profiles = Path(scratch, "source"), Path(scratch, "html"), [], set()
@@ -69,7 +60,7 @@ def _build(notebooks: dict[str, NotebookNode], language: str, out: Path, twin: s
             write_whole(doc, unlinked(doc.read_text(encoding="utf-8")))
         shutil.copy(NOTEBOOKS / ONE_FILE, source)
         write_whole(source / "_static" / "site.css", template("site.css").render())
-        for name, notebook in notebooks.items():
+        for name, notebook in lessons.items():
             statuses = {cell.metadata.get("papermill", {}).get("status", "completed") for cell in notebook.cells}
             chapters.append((Path(name).stem, statuses == {"completed"}))
             stored = {"parameters": {"profile": "sample"}}
@@ -93,10 +84,10 @@ def _build(notebooks: dict[str, NotebookNode], language: str, out: Path, twin: s
 def for_readers(executed: NotebookNode, name: str, figures: Path) -> NotebookNode:
     """As the handout, but with the lesson's outputs, and each solution folded under its question."""
     notebook, language = deepcopy(executed), language_of(executed)
-    remove_widgets(notebook)
-    cells = [] if title_of(notebook) else [new_markdown_cell(f"# {name}")]
-    for cell, blank in zip(notebook.cells, student_copy(notebook).cells, strict=True):
-        if not _LEFT_OUT.isdisjoint(tags_of(cell)):
+    notebooks.remove_widgets(notebook)
+    cells = [] if notebooks.title_of(notebook) else [new_markdown_cell(f"# {name}")]
+    for cell, blank in zip(notebook.cells, notebooks.student_copy(notebook).cells, strict=True):
+        if not _LEFT_OUT.isdisjoint(notebooks.tags_of(cell)):
             continue
         if is_solution(cell):
             cells += [blank, _folded(cell, language)] if cell.cell_type == "code" else [_folded(cell, language)]
