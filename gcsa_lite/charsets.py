@@ -81,9 +81,8 @@ def _decoded(path: Path, encoding: str | None, flag: str | None, strict: bool) -
         raise GcsaError(f"{path} is not text in UTF-8, UTF-16 or GBK; if it is text, {advice}")
     try:
         "".encode(encoding)  # refuses codecs that are not for text, such as base64
-        for text in map(
-            newlines.decode, codecs.iterdecode(blocks, encoding, "strict" if strict else "surrogateescape")
-        ):
+        texts = codecs.iterdecode(blocks, encoding, "strict" if strict else "surrogateescape")
+        for text in map(newlines.decode, texts):
             line += text.count("\n")
             yield text
     except LookupError as error:

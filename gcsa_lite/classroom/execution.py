@@ -82,8 +82,7 @@ def run_notebooks(
             if notebook not in shared:
                 run(notebook)
     except GcsaError:
-        if any(out.glob(f"{NUMBERED}.ipynb")):
-            write_site(out, language)
+        write_site(out, language)
         raise
     write_site(out, language)
 

@@ -30,6 +30,7 @@ BLANK, MISSING, CORRUPT = "blank", Message("missing file"), Message("corrupt or 
 _LEAST_SECONDS, _TIMES_THE_MASTER = 60, 5
 _MASTER_SECONDS = 3600
 _UNREADABLE = "it is damaged, or is an archive that must be unpacked first"
+_UNKNOWN = "it is none of the notebooks that are marked"
 _NOT_IN_A_FILE_NAME = re.compile(r"[/\\]")
 # What a spreadsheet would run as a formula, or rewrite as a number, a date or a truth value.
 _NOT_TEXT = re.compile(
@@ -74,9 +75,7 @@ def grade_class(
             if not file.student:
                 book.unused[file.place] = nobodys
             elif not file.notebook:
-                book.unused[file.place] = (
-                    _UNREADABLE if _is_damaged(file) else "it is none of the notebooks that are marked"
-                )
+                book.unused[file.place] = _UNREADABLE if _is_damaged(file) else _UNKNOWN
         # The threads only wait. Students' code runs in the kernels' processes.
         with ThreadPoolExecutor(jobs) as pool:
             rows = [(student, marker) for student in label_of for marker in markers]
@@ -148,9 +147,8 @@ class _Marker:
             return mark(work, self.translations.get(language_of(work), self.master), self.path.parent, self.seconds)
         except Exception as error:  # whatever one file holds, the rest of the class is still marked
             # The status also goes to the student, who has no use for the instructor's paths.
-            return unmarked(
-                self.master, Message("{} ({})", CORRUPT, first_line(error).replace(str(file.path), file.name))
-            )
+            cause = first_line(error).replace(str(file.path), file.name)
+            return unmarked(self.master, Message("{} ({})", CORRUPT, cause))
 
 
 def _exercises(master: NotebookNode) -> list[str]:

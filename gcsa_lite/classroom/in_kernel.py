@@ -6,15 +6,12 @@ import linecache
 import os
 import sys
 import traceback
-from itertools import count
 from typing import Any
 
 import psutil
 
 from gcsa_lite.language import tr
 from gcsa_lite.progress import MemoryWatcher
-
-_numbers = count(1)
 
 
 class CellFault(Exception):
@@ -41,7 +38,7 @@ def restore_builtins(shell: Any) -> None:
 
 def run_students_cell(shell: Any, source: str) -> None:
     """Statement by statement, so that an import which fails does not lose the function below it."""
-    name, lines = f"<your cell {next(_numbers)}>", source.splitlines()
+    name, lines = f"<your cell {shell.execution_count}>", source.splitlines()
     try:
         # IPython drops the blank lines at a cell's top, and messages must count them.
         code = "\n" * next((n for n, line in enumerate(lines) if line.strip()), 0) + shell.transform_cell(source)

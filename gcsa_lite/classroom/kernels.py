@@ -1,7 +1,6 @@
 """The kernels in which notebooks are run and marked."""
 
 import logging
-import os
 import subprocess
 import time
 from collections.abc import Callable, Iterator
@@ -28,11 +27,8 @@ def this_python(threads: int | None = None) -> type[AsyncKernelManager]:
         def __init__(self, **options: Any) -> None:
             # Installed kernels are ignored, since one called python3 may belong to another environment.
             super().__init__(kernel_spec_manager=KernelSpecManager(kernel_dirs=[]), **options)
-
-        async def start_kernel(self, **options: Any) -> None:  # type: ignore[override]
-            await super().start_kernel(
-                **options, env=os.environ | ({"OMP_NUM_THREADS": str(threads)} if threads else {})
-            )
+            if threads and self.kernel_spec:
+                self.kernel_spec.env["OMP_NUM_THREADS"] = str(threads)
 
     return Manager
 

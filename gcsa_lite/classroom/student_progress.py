@@ -14,16 +14,12 @@ from gcsa_lite.language import ENGLISH, LANGUAGES, Message, language_of, tr
 
 # nbgrader's own stub raises, which would stop Run All.
 STUB = Message("pass  # Replace this line with your code.")
-DONE, WRONG, UNCHECKED, UNTOUCHED = STATES = (
-    Message("done"),
-    Message("wrong"),
-    Message("not checked"),
-    Message("untouched"),
-)
+DONE, WRONG, UNCHECKED, UNTOUCHED = Message("done"), Message("wrong"), Message("not checked"), Message("untouched")
+STATES = (DONE, WRONG, UNCHECKED, UNTOUCHED)
 
 
 def progress_report(folder: Path) -> str:
-    paths = sorted(path for path in folder.glob("*.ipynb") if not path.name.startswith("."))
+    paths = sorted(folder.glob("[!.]*.ipynb"))
     if not paths:
         raise GcsaError(f"there are no notebooks in {folder}; name the folder of your copy of the course")
     lines, every_state, language = [], list[str](), ENGLISH

@@ -164,10 +164,8 @@ def evaluate(
     parser: cli.Parser = "auto",
 ) -> None:
     """Measure a detector on your own labels: its rates, what other thresholds give, and its worst errors."""
-    form, output = (
-        _format(format_, out, ("text", "json", "html")),
-        _output(out, file, model, lexicon, add_lexicon, allow),
-    )
+    form = _format(format_, out, ("text", "json", "html"))
+    output = _output(out, file, model, lexicon, add_lexicon, allow)
     detector = _detector(context.params)()
     result = evaluation.evaluate(
         detector, file, column=column, label_column=label_column, encoding=encoding, graphemes=graphemes
@@ -185,7 +183,8 @@ def _detector(options: dict[str, Any]) -> Callable[[], Detector]:
         raise GcsaError("--threshold needs --model, since lookup gives every match the score 1")
     reading = {"encoding": encoding, "literal": options["literal_lexicon"]}
     entries = read_lexicon(options["lexicon"], **reading) if options.get("lexicon") else None
-    added, allowed = (read_entries(Path(options[n]), **reading) if options[n] else {} for n in ("add_lexicon", "allow"))
+    added = read_entries(Path(options["add_lexicon"]), **reading) if options["add_lexicon"] else {}
+    allowed = read_entries(Path(options["allow"]), **reading) if options["allow"] else {}
     if model is None:
         return lambda: Detector.from_lexicon(with_entries(entries or starter_lexicon(), added), allowed, pinyin=pinyin)
     passed_on = {name: options[name] for name in ("threshold", "parser", "device")}
