@@ -97,7 +97,6 @@ def _execute(notebook: Path, result: Path, parameters: Mapping[str, str], thread
             notebook,
             result,
             parameters={name: value for name, value in parameters.items() if name in declared},
-            request_save_on_cell_execute=False,
             kernel_name="python3",
             kernel_manager_class=this_python(threads),
             extra_arguments=["--IPKernelApp.log_level=CRITICAL", f"--IPKernelApp.exec_lines={_COLLECT_SELDOM}"],
