@@ -134,10 +134,10 @@ def _tampering(work: NotebookNode, master: NotebookNode, handout: NotebookNode) 
     todays = [cell.source.split() for cell in (*master.cells, *handout.cells) if is_grade(cell)]
     for test, answer_ids in _exercises(master):
         if is_locked(test) and grade_ids(work).intersection(answer_ids):
-            name, faults = grade_id(test), {0: Message("deleted"), 1: Message("edited")}
-            copies = [cell for cell in work.cells if grade_id(cell) == name]
+            copies = [cell for cell in work.cells if grade_id(cell) == grade_id(test)]
+            fault = [Message("deleted"), Message("edited"), Message("duplicated")][min(len(copies), 2)]
             if len(copies) != 1 or (notebooks.is_edited(copies[0]) and copies[0].source.split() not in todays):
-                yield Message("test {} was {} (restored)", name, faults.get(len(copies), Message("duplicated")))
+                yield Message("test {} was {} (restored)", grade_id(test), fault)
 
 
 def _added_cells(work: NotebookNode, handout: NotebookNode) -> dict[int, list[Step]]:

@@ -149,7 +149,8 @@ def _studio_row(row: TextRow, fields: Fields, regions_key: str | None, label_col
         return None, written
     if fields.get(regions_key, "") == "" and not fields.get("annotation_id"):
         return None
-    if not isinstance(regions := fields.get(regions_key) or [], list):
+    regions = fields.get(regions_key) or []
+    if not (isinstance(regions, list) and all(isinstance(region, dict) for region in regions)):
         raise GcsaError(f"{row.place}: its {regions_key} is no list of regions")
     return tuple(_region(row, region) for region in regions), written
 

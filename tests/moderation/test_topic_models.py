@@ -246,7 +246,8 @@ def row(comment):
 
 @pytest.mark.slow
 @pytest.mark.parametrize(("topic", "least"), [("gambling", 0.87), ("fraud", 0.75)])
-def test_the_list_alone_learns_real_comments(shared, tmp_path, topic, least):
+@pytest.mark.slow
+def test_the_list_alone_learns_real_comments(public_data, tmp_path, topic, least):
     train([comment.text for comment in topic_comments(topic, "train")], tmp_path, topic_lexicon(topic))
     result = evaluate(Detector.load(tmp_path), map(row, topic_comments(topic, "test")))
     assert result.f1.value >= least and result.false_alarms.value <= 0.02

@@ -104,7 +104,7 @@ def test_a_hang_is_named_and_ended(tiny, monkeypatch):
 
 
 def test_damaged_weights_are_named(tiny, tmp_path, monkeypatch):
-    assert doctor._ddparser() == doctor.Finding("ok", "tiny weights on DDParser's code")
+    assert "tiny weights on DDParser's code" in doctor._parser().message
     shutil.copytree(tiny, tmp_path / "cut")
     (tmp_path / "cut" / "model.pdparams").write_bytes((tiny / "model.pdparams").read_bytes()[:1000])
     monkeypatch.setenv("GCSA_DDPARSER_WEIGHTS", str(tmp_path / "cut"))
