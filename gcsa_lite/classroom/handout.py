@@ -1,5 +1,6 @@
 """A student's own copy of the course, with the manual inside it: writing it, and bringing it up to date."""
 
+import ast
 import re
 import shutil
 from contextlib import suppress
@@ -99,9 +100,20 @@ def _helpers(answer: NotebookNode, work: NotebookNode, notebook: NotebookNode) -
     given = set().union(*(notebooks.bound_names(cell.source) for cell in notebook.cells if cell.cell_type == "code"))
     needed = [answer]
     for cell in needed:  # it grows, as a helper may need another
-        names = set(re.findall(r"\w+", cell.source)) - given
+        names = _names_needed(cell.source) - given
         needed += [other for other in others if other not in needed and notebooks.bound_names(other.source) & names]
     return [new_code_cell(cell.source) for cell in others if cell in needed]
+
+
+def _names_needed(source: str) -> set[str]:
+    """Those that the code reads, and neither assigns nor takes as an argument."""
+    try:
+        nodes = list(ast.walk(ast.parse(source)))
+    except (SyntaxError, ValueError):
+        return set(re.findall(r"(\w+)\(", source))  # at least what it calls
+    names = [node for node in nodes if isinstance(node, ast.Name)]
+    assigned = {name.id for name in names if isinstance(name.ctx, ast.Store)}
+    return {name.id for name in names} - assigned - {node.arg for node in nodes if isinstance(node, ast.arg)}
 
 
 def _blank_notebooks(source: Path, out: Path, language: str) -> dict[str, NotebookNode]:

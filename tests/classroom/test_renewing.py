@@ -62,7 +62,7 @@ def test_an_answer_follows_its_id_to_another_number_and_an_untouched_stub_does_n
 def test_an_answer_brings_its_helpers_and_may_stand_in_another_cell(tmp_path):
     old = Path(shutil.copy(STORED / "handout-8482d2d" / FIRST, tmp_path))
     helpers = ["import itertools as it", "def all_prefixes(e):\n    return it.accumulate(e)"]
-    mine = "def count_nodes(entries):\n    return 1 + len({p for e in entries for p in all_prefixes(e)})"
+    mine = "def count_nodes(entries):\n    return 1 + len({p for scratch in entries for p in all_prefixes(scratch)})"
     edit(old, lambda cells: cells.extend(map(new_code_cell, [mine, *helpers, "scratch = 1"])))
     renew_course(tmp_path)
     sources = [cell.source for cell in read_notebook(old).cells]
