@@ -52,7 +52,7 @@ def _parser() -> Finding:
     if "spaCy" not in parsers:
         message = "spaCy's Chinese model is missing, so text outside the sample is parsed as a chain"
         return Finding("note", message, f"python -m spacy download {SPACY_MODEL}")
-    return Finding("ok", ", ".join(parsers))
+    return Finding("ok", f"these work: {', '.join(name for name in parsers if name != 'a chain')}")
 
 
 def _encoder() -> Finding:

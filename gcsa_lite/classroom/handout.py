@@ -85,24 +85,35 @@ def _carry_answers(works: list[NotebookNode], notebook: NotebookNode) -> int:
     for cell in [cell for cell in notebook.cells if grade_id(cell) in answers]:
         work, answer = answers[grade_id(cell)]
         for helper in _helpers(answer, work, notebook):
-            notebook.cells.insert(notebook.cells.index(cell), helper)
+            notebook.cells.insert(notebook.cells.index(cell), new_code_cell(helper))
         cell.source = notebooks.source_for(cell, answer)
         if "attachments" in answer and cell.cell_type != "code":
             cell.attachments = answer.attachments
     return len(answers)
 
 
-def _helpers(answer: NotebookNode, work: NotebookNode, notebook: NotebookNode) -> list[NotebookNode]:
-    """The student's other cells that define or import a name which the answer needs, and the `notebook` lacks."""
-    lessons = {cell.id for cell in notebook.cells}
-    added = [cell for cell in notebooks.students_cells(work, notebook) if cell.get("id") not in lessons]
-    others = [cell for cell in added if cell.cell_type == "code" and cell is not answer]
+def _helpers(answer: NotebookNode, work: NotebookNode, notebook: NotebookNode) -> list[str]:
+    """The student's other code that makes or changes a name which the answer needs, and the `notebook` lacks."""
+    lessons, others = {cell.id for cell in notebook.cells}, []
+    for cell in notebooks.students_cells(work, notebook):
+        if cell.cell_type == "code" and cell is not answer:
+            # A lesson's cell is not carried whole, but the student may have added a line to it.
+            others += _statements(cell.source) if cell.get("id") in lessons else [cell.source]
     given = set().union(*(notebooks.bound_names(cell.source) for cell in notebook.cells if cell.cell_type == "code"))
-    needed = [answer]
-    for cell in needed:  # it grows, as a helper may need another
-        names = _names_needed(cell.source) - given
-        needed += [other for other in others if other not in needed and notebooks.bound_names(other.source) & names]
-    return [new_code_cell(cell.source) for cell in others if cell in needed]
+    needed = [answer.source]
+    for source in needed:  # it grows, as a helper may need another
+        names = _names_needed(source) - given
+        for other in others:
+            changed = set(re.findall(r"^\s*(\w+)(?:[.\[]| [-+|]=)", other, re.MULTILINE))
+            if other not in needed and names & (notebooks.bound_names(other) | changed):
+                needed.append(other)
+    return [source for source in dict.fromkeys(others) if source in needed]
+
+
+def _statements(source: str) -> list[str]:
+    with suppress(SyntaxError, ValueError):
+        return [ast.unparse(statement) for statement in ast.parse(source).body]
+    return []
 
 
 def _names_needed(source: str) -> set[str]:

@@ -93,3 +93,18 @@ def test_what_is_not_the_courses_stays_where_it_is(tmp_path):
     renew_course(folder)
     assert before.items() <= contents(folder).items()
     assert [path.name for path in (folder / "old-notebooks-1").iterdir()] == [FIRST]
+
+
+@pytest.mark.parametrize("release", ["8482d2d", "5d15e7a"])
+def test_an_import_in_a_lessons_cell_and_a_cell_that_fills_a_table_come_along(tmp_path, release):
+    def work(cells):
+        lesson = next(cell for cell in cells if cell.cell_type == "code" and "import " in cell.source)
+        lesson.source = f"import itertools\n{lesson.source}"
+        cells += [new_code_cell("ROOTS = {}"), new_code_cell("ROOTS['trie'] = 1")]
+        prefixes = "{p for e in entries for p in itertools.accumulate(e)}"
+        answer("count_nodes", f"def count_nodes(entries):\n    return ROOTS['trie'] + len({prefixes})")(cells)
+
+    edit(old := Path(shutil.copy(STORED / f"handout-{release}" / FIRST, tmp_path)), work)
+    renew_course(tmp_path)
+    assert mark(read_notebook(old), read_masters(NOTEBOOKS)[FIRST], NOTEBOOKS, 60).marks[0].comment == "right"
+    assert "course.style" not in old.read_text(encoding="utf-8")
