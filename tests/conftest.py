@@ -7,10 +7,11 @@ import subprocess
 import sys
 from pathlib import Path
 
+import psutil
 import pytest
 from hypothesis import settings
 
-from gcsa_lite.__main__ import main
+from gcsa_lite.__main__ import collect_seldom, main
 from gcsa_lite.errors import log, warn_once
 from gcsa_lite.training.datasets import load_dataset
 
@@ -19,14 +20,14 @@ SHARED = Path(__file__).resolve().parents[2] / "shared"
 
 settings.register_profile("seeded", derandomize=True, deadline=None, database=None)
 settings.load_profile("seeded")
+collect_seldom()
 
 
 def pytest_configure(config):
     """Parallel workers share the cores. If each took them all, their threads would mostly wait for one another."""
     if workers := config.getoption("numprocesses", None):
-        import torch
-
-        os.environ["OMP_NUM_THREADS"] = os.environ["MKL_NUM_THREADS"] = str(max(1, torch.get_num_threads() // workers))
+        cores = int(os.environ.get("OMP_NUM_THREADS") or psutil.cpu_count(logical=False) or 1)
+        os.environ["OMP_NUM_THREADS"] = os.environ["MKL_NUM_THREADS"] = str(max(1, cores // workers))
 
 
 @pytest.fixture(scope="session", autouse=True)
@@ -120,15 +121,6 @@ def tiny_encoder(tmp_path_factory, sample):
     sizes = {"hidden_size": 32, "num_hidden_layers": 3, "num_attention_heads": 2, "intermediate_size": 64}
     BertModel(BertConfig(vocab_size=len(tokens), initializer_range=0.1, **sizes)).save_pretrained(folder)
     return str(folder)
-
-
-@pytest.fixture(scope="session")
-def quick_model(tmp_path_factory, gcsa):
-    """The folder of a model trained on the sample, on the real encoder."""
-    folder = tmp_path_factory.mktemp("quick") / "model"
-    result = gcsa("train", "--data", "sample", "--device", "cpu", "--out", folder)
-    assert result.returncode == 0, result.stderr
-    return folder
 
 
 @pytest.fixture

@@ -29,7 +29,7 @@ jobs:
           path: runs/data
           key: public-data-${{ runner.os }}-${{ hashFiles('data/manifest.json') }}
       - run: make data
-      - run: .venv/bin/python -m pytest -m slow tests/course/test_slice.py tests/moderation tests/reproduction
+      - run: .venv/bin/python -m pytest -m slow tests/course/test_slice.py tests/course/test_one_file.py tests/moderation tests/reproduction
       - run: make reproduce
       # Only the figures are kept, since the model and the cache hold parts of the public data.
       - uses: actions/upload-artifact@v4

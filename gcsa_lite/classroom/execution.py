@@ -13,11 +13,13 @@ from functools import partial
 from importlib.metadata import version
 from pathlib import Path
 from threading import Event
+from typing import Any
 
 import nbformat
 import papermill
 import psutil
 from nbclient.exceptions import DeadKernelError
+from papermill.engines import NBClientEngine, papermill_engines
 
 from gcsa_lite import __version__
 from gcsa_lite.classroom.kernels import this_python
@@ -87,6 +89,21 @@ def run_notebooks(
     write_site(out, language)
 
 
+class _SavingOnce(NBClientEngine):
+    """papermill saves after every cell, which is slow, or else not at all if the kernel dies."""
+
+    @classmethod
+    def execute_managed_notebook(cls, nb_man: Any, *arguments: Any, **options: Any) -> None:
+        path, nb_man.output_path = nb_man.output_path, None
+        try:
+            super().execute_managed_notebook(nb_man, *arguments, **options)
+        finally:
+            nb_man.output_path = path
+
+
+papermill_engines.register("saving once", _SavingOnce)
+
+
 def _execute(notebook: Path, result: Path, parameters: Mapping[str, str], threads: int | None) -> None:
     # papermill would log a failure that we report ourselves.
     logging.getLogger("papermill").setLevel(logging.CRITICAL)
@@ -97,6 +114,7 @@ def _execute(notebook: Path, result: Path, parameters: Mapping[str, str], thread
             notebook,
             result,
             parameters={name: value for name, value in parameters.items() if name in declared},
+            engine_name="saving once",
             kernel_name="python3",
             kernel_manager_class=this_python(threads),
             extra_arguments=["--IPKernelApp.log_level=CRITICAL", f"--IPKernelApp.exec_lines={_COLLECT_SELDOM}"],

@@ -94,7 +94,7 @@ def _carry_answers(works: list[NotebookNode], notebook: NotebookNode) -> int:
 
 def _helpers(answer: NotebookNode, work: NotebookNode, notebook: NotebookNode) -> list[str]:
     """The student's other code that makes or changes a name which the answer needs, and the `notebook` lacks."""
-    lessons, others = {cell.id for cell in notebook.cells}, []
+    lessons, others = {cell.id for cell in notebook.cells}, list[str]()
     for cell in notebooks.students_cells(work, notebook):
         if cell.cell_type == "code" and cell is not answer:
             # A lesson's cell is not carried whole, but the student may have added a line to it.

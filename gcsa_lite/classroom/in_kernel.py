@@ -10,6 +10,7 @@ from typing import Any
 
 import psutil
 
+from gcsa_lite.__main__ import collect_seldom
 from gcsa_lite.language import tr
 from gcsa_lite.progress import MemoryWatcher
 
@@ -19,6 +20,7 @@ class CellFault(Exception):
 
 
 def prepare(shell: Any) -> None:
+    collect_seldom()
     # Printing is dropped: nbgrader fails a test that writes to stderr, and a loop could fill the memory.
     sys.stdout = sys.stderr = open(os.devnull, "w", encoding="utf-8", errors="replace")  # noqa: PTH123, SIM115
     # IPython's own would end the kernel only after the cell, and the next cell would get the blame.

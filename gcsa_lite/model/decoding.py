@@ -28,6 +28,8 @@ def decode(
     The user overrules the network: nothing inside `allowed` is flagged, and the rest of `required` always is.
     """
     scores, flags, cut = list(scores), _flags(scores, parse.sentence_of, threshold), list(parse.words)
+    if not (required or any(flags)):
+        return []
     if allowed or required:
         is_allowed, required_places = covered_by(allowed), characters(outside(required, allowed))
         for number, word in enumerate(parse.words):

@@ -2,12 +2,14 @@ import ast
 import json
 import re
 import runpy
+import shutil
 import subprocess
 import sys
 from dataclasses import replace
 
 import pytest
 import torch
+from transformers import AutoModel
 
 from gcsa_lite.course.toys import scrambled
 from gcsa_lite.model.encoder import Encoder
@@ -64,13 +66,18 @@ def test_students_networks_enter_a_comparison_unchanged(names, lessons_network, 
     assert result.table.f1.min() > 0.1
 
 
-def test_it_learns_the_sample_and_its_saved_model_gives_the_score_that_it_printed(sample, tmp_path):
+@pytest.mark.parametrize("is_bert", [False, pytest.param(True, marks=pytest.mark.slow)], ids=["tiny", "BERT"])
+def test_it_learns_the_sample_and_its_model_gives_the_score_that_it_printed(is_bert, tiny_encoder, sample, tmp_path):
     model = tmp_path / "new folder" / "model.pt"
     data, bert = ["--data", BUNDLED_DATA / "sample"], Encoder(layers=0).tokenizer.name_or_path
+    if not is_bert:  # the file reads eight layers
+        bert = shutil.copytree(tiny_encoder, tmp_path / "encoder")
+        torch.manual_seed(0)
+        AutoModel.from_pretrained(tiny_encoder, num_hidden_layers=8).save_pretrained(bert)
     trained = run("train", *data, "--lexicon", BUNDLED_DATA / "lexicon.tsv", "--out", model, "--bert", bert)
     assert trained.returncode == 0 and b"Warning" not in trained.stderr, trained.stderr
     printed = float(trained.stdout.split()[-1])
-    assert printed > 0.82  # of one seed, which another processor's rounding can move
+    assert printed > (0.82 if is_bert else 0.2)  # of one seed, which another processor's rounding can move
 
     odd = ["", "  ", "😀" * 3 + "好" * 600 + "，这个骗子"]
     texts = [*(document.text for document in sample.test), *odd]
@@ -79,7 +86,7 @@ def test_it_learns_the_sample_and_its_saved_model_gives_the_score_that_it_printe
     found = [[Span(**span) for span in row["spans"]] for row in rows]
     assert [row["text"] for row in rows] == texts
     assert score(sample.test, found[: -len(odd)])["f1"] == pytest.approx(printed, abs=0.005)
-    assert found[-3:-1] == [[], []] and found[-1][-1].of(odd[-1]) == "骗子"
+    assert found[-3:-1] == [[], []] and (not is_bert or found[-1][-1].of(odd[-1]) == "骗子")
 
 
 @pytest.mark.parametrize("line", ["not JSON", '{"text": "好"}', '{"text": "好", "spans": [{"start": 0, "end": 9}]}'])

@@ -217,6 +217,7 @@ def test_rows_to_label_need_a_sheet_and_a_number(gcsa, model, tmp_path):
         review(model, PILE, tmp_path / "sheet.csv", to_label=-1)
 
 
+@pytest.mark.slow
 def test_the_one_site_benchmark_is_the_reference(shared):
     export = [sys.executable, "-B", shared / "benchmark" / "one_site.py", "export", "complaints", "dev"]
     program = "from benchmarks.one_site import *; print(*(c.id for c in one_site_comments('complaints', 'dev')))"

@@ -92,6 +92,7 @@ def test_a_decoy_is_cut_like_its_word_if_the_harmless_texts_have_such_a_one(samp
     assert list(map(cut_of, matched)) == list(map(cut_of, words["test"])) != list(map(cut_of, unmatched))
 
 
+@pytest.mark.slow
 def test_the_untrained_rule_is_near_chance_on_the_public_words(public_data):
     dataset = load_dataset("toxirewrite")
     texts = plant(*corpora(dataset)[:2], 3000, corpora(dataset)[2]).texts["train"]

@@ -13,7 +13,7 @@ from gcsa_lite.text.parsing import load_parser
 def test_each_parser_is_compared_with_the_runs_own(tiny_encoder, tmp_path, monkeypatch):
     study = Study("sample", tmp_path, encoder=tiny_encoder, parser="bundled", device="cpu")
     study.settings = replace(study.settings, epochs=2)
-    study.task = replace(study.task, epochs=2)
+    study.benchmark = replace(study.benchmark, epochs=2)
     installed = {
         "own": study.task.parser,
         "a twin": replace(study.task.parser, name="twin"),
