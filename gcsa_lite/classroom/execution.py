@@ -33,7 +33,7 @@ from gcsa_lite.resources import NOTEBOOKS, cache_dir
 
 _LONGEST, _MEASURES_SPEED = "08_", "10_"
 _PACKAGES = ("torch", "torch-geometric", "transformers", "jieba", "numpy", "scipy", "pandas", "papermill")
-_SECONDS_BETWEEN_SAMPLES = 2
+_SECONDS_BETWEEN_SAMPLES = 5
 _COLLECT_SELDOM = "__import__('gcsa_lite.__main__').__main__.collect_seldom()"
 
 

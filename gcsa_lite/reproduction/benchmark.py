@@ -92,7 +92,7 @@ def _detectors_tests(study: Study, lexicon: Lexicon) -> Iterator[tuple[str, Test
     yield "edited", usual._replace(lexicon=make_lexicon([*lexicon, *unseen]))
     for kind in DISGUISES:
         rng = random.Random(0)
-        disguised = [disguise(document, kind, rng) for document in dataset.test if document.spans]
+        disguised = [disguise(document, kind, rng) for document in study.task.dataset.test if document.spans]
         yield "disguised recall", Test(disguised, partial(_recall_named, kind), lexicon)
     if study.sizes.is_public:
         comments = cold_comments("test", (*dataset.train, *dataset.dev, *dataset.test))
