@@ -1,7 +1,5 @@
 """Starting the `gcsa` command, so that Ctrl-C is quiet from its first moment."""
 
-import atexit
-import gc
 import logging
 import signal
 import sys
@@ -9,14 +7,7 @@ import sys
 from gcsa_lite.errors import GcsaError, log
 
 
-def collect_seldom() -> None:
-    """For a process of ours. PyTorch's million objects slow each garbage collection, and the last one is wasted."""
-    gc.set_threshold(100_000)
-    atexit.register(gc.freeze)
-
-
 def main() -> None:
-    collect_seldom()
     interrupts = []
 
     def interrupt(*_: object) -> None:
@@ -30,7 +21,9 @@ def main() -> None:
     log.propagate = False
     try:
         from gcsa_lite.cli import app, course, moderation  # noqa: F401 (they add their subcommands to the app)
+        from gcsa_lite.progress import collect_seldom
 
+        collect_seldom()
         app(prog_name="gcsa")
     except (GcsaError, OSError) as error:
         sys.exit(130 if interrupts else f"gcsa: {error}")

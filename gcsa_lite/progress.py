@@ -1,5 +1,7 @@
 """Long work: taking it a batch at a time, showing its progress on stderr, and watching its memory."""
 
+import atexit
+import gc
 import math
 import os
 import sys
@@ -68,3 +70,9 @@ class MemoryWatcher:
 
     def stop(self) -> None:
         self._stopped.set()
+
+
+def collect_seldom() -> None:
+    """For a process of ours. PyTorch's million objects slow each garbage collection, and the last one is wasted."""
+    gc.set_threshold(100_000)
+    atexit.register(gc.freeze)

@@ -11,8 +11,9 @@ import psutil
 import pytest
 from hypothesis import settings
 
-from gcsa_lite.__main__ import collect_seldom, main
+from gcsa_lite.__main__ import main
 from gcsa_lite.errors import log, warn_once
+from gcsa_lite.progress import collect_seldom
 from gcsa_lite.training.datasets import load_dataset
 
 # Optional: local copies of the public data, the benchmark's reference scorer, and lookup cases.

@@ -34,7 +34,7 @@ from gcsa_lite.resources import NOTEBOOKS, cache_dir
 _LONGEST, _MEASURES_SPEED = "08_", "10_"
 _PACKAGES = ("torch", "torch-geometric", "transformers", "jieba", "numpy", "scipy", "pandas", "papermill")
 _SECONDS_BETWEEN_SAMPLES = 5
-_COLLECT_SELDOM = "__import__('gcsa_lite.__main__').__main__.collect_seldom()"
+_COLLECT_SELDOM = "__import__('gcsa_lite.progress').progress.collect_seldom()"
 
 
 def choose_notebooks(numbers: Sequence[str], language: str = ENGLISH) -> list[Path]:

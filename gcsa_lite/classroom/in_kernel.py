@@ -10,9 +10,8 @@ from typing import Any
 
 import psutil
 
-from gcsa_lite.__main__ import collect_seldom
 from gcsa_lite.language import tr
-from gcsa_lite.progress import MemoryWatcher
+from gcsa_lite.progress import MemoryWatcher, collect_seldom
 
 
 class CellFault(Exception):
