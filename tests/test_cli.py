@@ -122,7 +122,7 @@ def test_a_folder_that_is_no_encoder_gets_one_line(gcsa, tmp_path):
     ("device", "env"),
     [
         ("cpu", None),
-        ("cpu", {"ACCELERATE_MIXED_PRECISION": "bf16"}),
+        pytest.param("cpu", {"ACCELERATE_MIXED_PRECISION": "bf16"}, marks=pytest.mark.slow),
         pytest.param("cuda", None, marks=pytest.mark.skipif(not torch.cuda.is_available(), reason="no GPU")),
     ],
     ids=["cpu", "cpu in mixed precision", "cuda"],

@@ -260,6 +260,7 @@ def test_any_releases_notebook_is_marked_by_its_ids_and_what_it_lacks_scores_not
         assert (each.score, each.comment) == ((0, LACKING) if each.name in lacking else (each.points, "right"))
 
 
+@pytest.mark.slow
 def test_practice_earns_no_points_but_is_still_judged(tmp_path):
     master = read_masters(NOTEBOOKS)["07_training.ipynb"]
     notebook = student_copy(master)

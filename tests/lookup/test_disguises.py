@@ -67,6 +67,7 @@ def test_a_match_is_found_across_the_seam_between_two_parts_of_a_search(monkeypa
 
 
 @pytest.mark.skipif(sys.platform != "linux", reason="it reads Linux's count of memory")
+@pytest.mark.slow
 def test_nested_entries_on_the_longest_text_take_little_memory():
     program = """
 from gcsa_lite import Detector
