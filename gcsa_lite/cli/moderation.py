@@ -46,7 +46,7 @@ def train(
     lexicon: cli.LexiconFile = None,
     column: cli.Column = None,
     label_column: cli.LabelColumn = None,
-    method: Annotated[str, Option(help="auto, n-grams, or a network, such as gcsa or gcsa-sigmoid.")] = "auto",
+    method: Annotated[str, Option(help="auto, gcsa-fewshot, n-grams, or a network, such as gcsa.")] = "auto",
     dev: Annotated[Path | None, Option(help="Labelled texts on which to choose the threshold.")] = None,
     encoding: cli.Encoding = None,
     lexicon_encoding: cli.LexiconEncoding = None,
@@ -115,7 +115,8 @@ def detect(
 def suggest(
     context: typer.Context,
     file: Annotated[Path, Argument(help=_FILES)],
-    model: Annotated[Path, Option(help="A folder from gcsa train.")],
+    lexicon: cli.LexiconFile = None,
+    model: Annotated[Path | None, Option(help="A folder from gcsa train. A lexicon needs none.")] = None,
     top: Annotated[int, Option(min=1, help="The most entries to list.")] = 50,
     add_lexicon: cli.AddedLexicon = None,
     allow: cli.AllowFile = None,
@@ -128,12 +129,17 @@ def suggest(
     literal_lexicon: cli.LiteralLexicon = False,
     device: cli.Device = "auto",
     parser: cli.Parser = "auto",
+    encoder: cli.Encoder = DEFAULT_ENCODER,
 ) -> None:
-    """Print words that the model's lexicon lacks, as CSV that can be given back as a lexicon."""
+    """Print words that a lexicon lacks, as CSV that can be given back as a lexicon."""
     _format(None, out, ("csv",))
-    output = _output(out, file, model, add_lexicon, allow)
-    detector = _detector(context.params)()
-    found = suggestions.suggest(detector, file, top, column=column, label_column=label_column, encoding=encoding)
+    if not (lexicon or model):
+        raise GcsaError("give your word list as --lexicon, or a model as --model")
+    output = _output(out, file, model, lexicon, add_lexicon, allow)
+    detector = _detector(context.params | ({} if model else {"threshold": None}))()
+    names = ("column", "label_column", "encoding", "threshold", "encoder", "device")
+    options = {name: context.params[name] for name in names if context.params[name] is not None}
+    found = suggestions.suggest(detector, file, top, **options)
     rows = [(entry, score, texts, on_one_line(example)[:200]) for entry, score, texts, example in found]
     with output as stream:
         write_csv([("entry", "score", "texts", "example"), *rows], stream, "utf-8-sig" if out else "utf-8")

@@ -12,7 +12,7 @@ from torch import Tensor
 
 from gcsa_lite.errors import GcsaError
 from gcsa_lite.model.features import TextGraph
-from gcsa_lite.model.folder import WEIGHTS, EncoderConfig, SavedModel, TopicConfig
+from gcsa_lite.model.folder import WEIGHTS, GraphConfig, SavedModel, TopicConfig
 from gcsa_lite.model.passages import Passage
 from gcsa_lite.model.pipeline import Model, open_features, open_model
 from gcsa_lite.model.topic_model import TopicModel, checked_weights, without_allowed
@@ -47,7 +47,7 @@ class _Format1(BaseModel, strict=True):
         }
 
 
-class _TwoViewsConfig(TopicConfig, EncoderConfig):
+class _TwoViewsConfig(TopicConfig, GraphConfig):
     pass
 
 

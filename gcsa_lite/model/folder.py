@@ -17,8 +17,8 @@ from gcsa_lite.outputs import make_room, remember
 from gcsa_lite.resources import check_writable, scratch_folder, sha256
 from gcsa_lite.text.words import Lexicon
 
-FORMAT_VERSION: Final = 3
-N_GRAMS = "n-grams"  # the topic model's method
+FORMAT_VERSION: Final = 4
+N_GRAMS, FEW_SHOT = "n-grams", "gcsa-fewshot"  # the methods that need no labels; the first is the topic model
 
 Share = Annotated[float, Field(ge=0, le=1)]
 _INCOMING = ".incoming"
@@ -28,7 +28,7 @@ CONFIG, WEIGHTS, LEXICON = "config.json", "weights.safetensors", "lexicon.tsv"
 class Config(BaseModel, strict=True):
     """docs/commands.md explains each key."""
 
-    format_version: Literal[1, 2, 3]
+    format_version: Literal[1, 2, 3, 4]
     weights_sha256: str | None = None
     data: str
     method: str
@@ -48,16 +48,31 @@ class EncoderConfig(Config):
     encoder: str
     encoder_fingerprint: str
     frozen_layers: NonNegativeInt
-    tuned_layers: NonNegativeInt
     window: PositiveInt
     margin: NonNegativeInt
+
+
+class KindConfig(BaseModel, strict=True):
+    entries: list[str]
+    cut: float
+
+
+class FewShotConfig(EncoderConfig):
+    threshold: Share
+    kinds: list[KindConfig]
+
+
+class GraphConfig(EncoderConfig):
+    """Of a model that reads trees and hits too."""
+
+    tuned_layers: NonNegativeInt
     parser: str
     relations: list[str]
     hints: list[str]
     match_counts: dict[str, Annotated[list[NonNegativeInt], Field(min_length=2, max_length=2)]]
 
 
-class NetworkConfig(EncoderConfig):
+class NetworkConfig(GraphConfig):
     threshold: Share | None
     options: dict[str, Any]
     output: str
@@ -88,7 +103,8 @@ def has_learnt(folder: Path) -> bool:
     """Whether it holds a model that does more than look up its lexicon. One that cannot be read may well do."""
     try:
         keys = read_keys(folder)
-        return bool(keys.get("trained_entries")) and (keys.get("method"), keys.get("threshold")) != (N_GRAMS, 1)
+        only_looks_up = (keys.get("method"), keys.get("threshold")) == (N_GRAMS, 1) or keys.get("kinds") == []
+        return bool(keys.get("trained_entries")) and not only_looks_up
     except GcsaError:
         return _current(folder, WEIGHTS).exists()
 
@@ -158,7 +174,8 @@ class SavedModel:
         self.hash = sha256(config.model_dump_json() + weights_hash)  # of all but the lexicon
 
     def validated(self, keys: dict[str, Any]) -> Any:
-        return (TopicConfig if keys.get("method") == N_GRAMS else NetworkConfig).model_validate(keys)
+        of_method: dict[str, type[Config]] = {N_GRAMS: TopicConfig, FEW_SHOT: FewShotConfig}
+        return of_method.get(str(keys.get("method")), NetworkConfig).model_validate(keys)
 
     def lexicon(self) -> Lexicon:
         return read_lexicon(_current(self.folder, LEXICON))

@@ -95,7 +95,7 @@ class Model:
 
 
 def save_model(model: Model, folder: str | Path) -> None:
-    features, encoder = model.features, model.features.encoder
+    features = model.features
     if not model.method.is_built_in:
         raise GcsaError("a model folder holds no code, so only a built-in method can be saved in one")
     same_network = [name for name, method in METHODS.items() if method.network is model.method.network]
@@ -107,11 +107,7 @@ def save_model(model: Model, folder: str | Path) -> None:
         "threshold": model.threshold,
         "votes": [1.0],
         "second_word": model.second_word,
-        "encoder": encoder.name,
-        "encoder_fingerprint": encoder.fingerprint,
-        "frozen_layers": encoder.layers,
-        "window": encoder.window,
-        "margin": encoder.margin,
+        **encoder_keys(features.encoder),
         "parser": features.parser.name,
         **asdict(features.config),
     }
@@ -133,11 +129,26 @@ def open_model(saved: SavedModel, lexicon: Lexicon, parser: str = "auto", device
     return Model(features, method, networks, config.threshold, config.second_word, config.data)
 
 
-def open_features(saved: SavedModel, lexicon: Lexicon, parser: str, device: str) -> Features:
+def encoder_keys(encoder: Encoder) -> dict[str, str | int]:
+    return {
+        "encoder": encoder.name,
+        "encoder_fingerprint": encoder.fingerprint,
+        "frozen_layers": encoder.layers,
+        "window": encoder.window,
+        "margin": encoder.margin,
+    }
+
+
+def open_encoder(saved: SavedModel, device: str) -> Encoder:
     config, encoder = saved.config, Encoder(saved.config.encoder, saved.config.frozen_layers, device)
     if encoder.fingerprint != config.encoder_fingerprint:
         raise GcsaError(f"the weights of {encoder.name} are not those that {saved.folder} was trained on")
     encoder.window, encoder.margin = config.window, config.margin
+    return encoder
+
+
+def open_features(saved: SavedModel, lexicon: Lexicon, parser: str, device: str) -> Features:
+    config, encoder = saved.config, open_encoder(saved, device)
     feature_config = FeatureConfig(**{field.name: getattr(config, field.name) for field in fields(FeatureConfig)})
     chosen = load_parser(config.parser if parser == "auto" else parser)
     # The bundled trees are spaCy's, and they give their own warning on other text.

@@ -132,6 +132,7 @@ class PortableModel:
     def __init__(self, folder: Path, lexicon: Lexicon | None, added: Lexicon, **options: Any) -> None:
         saved, folder = _saved(folder), folder.resolve()
         self.lexicon, self.trained_on = with_entries(lexicon or saved.lexicon(), added), saved.config.data
+        self.guesses_by_likeness = hasattr(saved.config, "kinds")
         self._model: Any = _opened(saved, self.lexicon, **options)
         self._reopen = partial(_reopen, folder, saved.hash, tuple(self.lexicon.items()), **options)
         self.threshold, entries = self._model.threshold, f"{len(self.lexicon):,} entries"
@@ -162,12 +163,17 @@ def _saved(folder: Path) -> Any:
 
 
 def _opened(saved: Any, lexicon: Lexicon, threshold: float | None, parser: str, device: str) -> Any:
+    from gcsa_lite.model.folder import FEW_SHOT, N_GRAMS
     from gcsa_lite.model.topic_model import TopicModel, checked_weights
 
     if saved.config.format_version in (1, 2):
         model = saved.open(lexicon, parser, device)
-    elif hasattr(saved.config, "ngrams"):
+    elif saved.config.method == N_GRAMS:
         model = TopicModel(saved.config, checked_weights(saved), lexicon)
+    elif saved.config.method == FEW_SHOT:
+        from gcsa_lite.model.guessing import open_few_shot
+
+        model = open_few_shot(saved, lexicon, device)
     else:
         from gcsa_lite.model.pipeline import open_model
 

@@ -53,43 +53,45 @@ def train(
     dataset = replace(dataset, dev=[text for text in dev_texts if label_of(text) is not None] or dataset.dev)
 
     # Bad input has been refused by now. Only a network waits for torch.
-    from gcsa_lite.model.folder import N_GRAMS, check_destination
+    from gcsa_lite.model.folder import FEW_SHOT, N_GRAMS, check_destination
 
-    has_spans = len({text.text for text in dataset.train if text.spans}) > 1
-    wants_network = method not in ("auto", N_GRAMS)
-    if wants_network:
-        _check_network(method, has_spans)
+    if method == "auto":
+        method = "gcsa" if is_labelled_by_word(dataset.train) else N_GRAMS
+    elif method not in (N_GRAMS, FEW_SHOT):
+        _check_network(method, dataset.train)
     check_destination(out)
     if not is_named:
         _report_labels(dataset.train)
 
-    verdicts: dict[str, bool] = {}
-    if method == N_GRAMS or not is_labelled_by_word(dataset.train):
+    if method == FEW_SHOT:
+        from gcsa_lite.moderation.list_training import save_few_shot
+
+        lexicon = dataset.lexicon or lexicon_from_labels(dataset.train)
+        return save_few_shot(replace(dataset, lexicon=lexicon), out, encoder, device)
+    if method == N_GRAMS:
         from gcsa_lite.moderation.topic_training import learn_topic, save_topic
 
         if not dataset.lexicon and any(len(word.strip()) > 1 for word in labelled_words(dataset.train)):
             dataset = replace(dataset, lexicon=lexicon_from_labels(dataset.train))
-        topic, verdicts, shortfall = learn_topic(dataset.train, dataset.lexicon, dataset.name, seed)
-        if not wants_network:
-            return save_topic(topic, dataset, shortfall, out)
-        if not verdicts and not has_spans:
-            return save_topic(topic, dataset, f"{shortfall}. No {method} network was trained", out)
-        dataset = replace(dataset, lexicon=topic.lexicon)
-        if not verdicts:
-            log.warning("Warning: %s learns from few spans, so it may do worse than lookup. Try --method auto.", method)
+        topic, shortfall = learn_topic(dataset.train, dataset.lexicon, dataset.name, seed)
+        return save_topic(topic, dataset, shortfall, out)
     from gcsa_lite.moderation.recipes import save_network
 
     options = {"seed": seed, "epochs": epochs, "encoder": encoder, "parser": parser, "device": device}
-    return save_network(dataset, verdicts, out, method=method if wants_network else "gcsa", **options)
+    return save_network(dataset, out, method=method, **options)
 
 
-def _check_network(method: str, has_spans: bool) -> None:
+def _check_network(method: str, texts: Sequence[Document]) -> None:
     from gcsa_lite.model.networks import METHODS
 
     if method not in METHODS:
-        raise GcsaError(f"there is no method called {method!r}; choose from auto, n-grams, {', '.join(METHODS)}")
-    if not has_spans and not METHODS[method].rule.has_threshold:
-        raise GcsaError(f"{method} flags a word in every sentence, so it can learn only from labelled spans")
+        choices = ", ".join(["auto", "n-grams", "gcsa-fewshot", *METHODS])
+        raise GcsaError(f"there is no method called {method!r}; choose from {choices}")
+    if (with_spans := len({text.text for text in texts if text.spans})) < FEWEST_WITH_SPANS:
+        raise GcsaError(
+            f"{method} needs at least {FEWEST_WITH_SPANS} texts with labelled spans, and there are {with_spans}; "
+            "use --method gcsa-fewshot, which learns from a word list alone"
+        )
 
 
 def is_labelled_by_word(texts: Sequence[Document]) -> bool:

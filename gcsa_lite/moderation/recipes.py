@@ -3,18 +3,16 @@
 import random
 import re
 import shutil
-from collections.abc import Mapping
 from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
 from gcsa_lite.errors import log
 from gcsa_lite.model.encoder import choose_device
-from gcsa_lite.model.networks import variant
 from gcsa_lite.model.pipeline import Model, save_model
 from gcsa_lite.moderation.comments import chnci_comments
 from gcsa_lite.resources import BUNDLED_DATA
-from gcsa_lite.text.spans import Document, Span, WholeText, label_of
+from gcsa_lite.text.spans import Document, Span, label_of
 from gcsa_lite.training.datasets import Dataset, is_too_small, lexicon_from_labels, split_off_dev
 from gcsa_lite.training.examples import is_sensitive_somewhere
 from gcsa_lite.training.loop import processes
@@ -26,30 +24,16 @@ LAYERS = 4
 _HARMLESS_COMMENTS = 3000
 
 
-def save_network(dataset: Dataset, verdicts: Mapping[str, bool], out: Path, **options: Any) -> Path:
-    """It learns the spans. Given a topic model's `verdicts` on whole texts, it learns those, if its rule can."""
+def save_network(dataset: Dataset, out: Path, **options: Any) -> Path:
     settings, checkpoints = Settings(**options), out / ".gcsa-checkpoints"
     group = processes(choose_device(settings.device))
-    if verdicts and variant(settings.method).rule.has_threshold:
-        model = train_detector(_of_verdicts(dataset, verdicts), settings, checkpoints, patience=2)
-    else:
-        model = train_detector(_of_spans(dataset), settings, checkpoints)
+    model = train_detector(_of_spans(dataset), settings, checkpoints)
     if group.is_main_process:
         save_model(model, out)
         log.info("Saved the model in %s", out)
     group.wait_for_everyone()
     shutil.rmtree(checkpoints, ignore_errors=True)
     return out
-
-
-def _of_verdicts(dataset: Dataset, verdicts: Mapping[str, bool]) -> Dataset:
-    """Unless the user has given enough dev texts, a tenth of these serve."""
-    train, dev = list[Document](), list[Document]()
-    for number, text in enumerate(sorted(verdicts, key=verdicts.__getitem__)):
-        (train if number % 10 else dev).append(WholeText(number, text, label=verdicts[text]))
-    if dataset.dev and not is_too_small(dataset.dev):
-        dev = [WholeText(text.id, text.text, label=label_of(text)) for text in dataset.dev]
-    return Dataset(dataset.name, train, dev, [], dataset.lexicon)
 
 
 def _of_spans(dataset: Dataset) -> Dataset:
@@ -64,9 +48,9 @@ def _of_spans(dataset: Dataset) -> Dataset:
     return replace(dataset, train=train, dev=dev, lexicon=lexicon, lowest_threshold=lowest)
 
 
-def train_detector(dataset: Dataset, settings: Settings, checkpoints: Path | None = None, patience: int = 6) -> Model:
+def train_detector(dataset: Dataset, settings: Settings, checkpoints: Path | None = None) -> Model:
     parser = "chain" if settings.parser == "auto" else settings.parser
-    settings = replace(settings, layers=LAYERS, tuned_layers=0, disguised=0.15, patience=patience, parser=parser)
+    settings = replace(settings, layers=LAYERS, tuned_layers=0, disguised=0.15, patience=6, parser=parser)
     # A file of trees has none for the added texts.
     if dataset.name == "toxirewrite" and dataset.hints and not settings.parser.lower().endswith(".conllu"):
         dataset = _with_everyday_comments(dataset)

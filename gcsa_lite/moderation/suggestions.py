@@ -1,17 +1,19 @@
-"""`suggest`: entries that a lexicon lacks. They are common in the sensitive texts, and rare in the others."""
+"""`suggest`: entries that a lexicon lacks. They are like its entries, or are common only in the sensitive texts."""
 
 import re
 from collections import Counter, defaultdict
 from collections.abc import Iterator, Sequence
+from copy import copy
 from itertools import pairwise
 from typing import NamedTuple
 
 from gcsa_lite.errors import GcsaError, log
 from gcsa_lite.files.labels import read_labelled
-from gcsa_lite.files.texts import Texts
+from gcsa_lite.files.texts import Texts, name_of, stream_rows
 from gcsa_lite.lookup.matcher import Matcher
-from gcsa_lite.moderation.detector import Detector
+from gcsa_lite.moderation.detector import Detector, Lookup
 from gcsa_lite.moderation.reviewing import check_detector
+from gcsa_lite.resources import DEFAULT_ENCODER
 from gcsa_lite.text.spans import Span, label_of
 from gcsa_lite.text.words import Lexicon, fold, segment, stop_words, word_count, word_counts
 
@@ -35,7 +37,10 @@ _MOSTLY = 0.8
 
 
 class NewEntry(NamedTuple):
-    """`score` is the share of the sensitive texts that it adds to those found so far, less its false alarms."""
+    """`score` is that of a few-shot model's best guess of it.
+
+    With any other model, it is the share of the sensitive texts that it adds to those found so far, less false alarms.
+    """
 
     entry: str
     score: float
@@ -118,16 +123,32 @@ def suggest(
     column: str | None = None,
     label_column: str | None = None,
     encoding: str | None = None,
+    threshold: float = 0.5,
+    encoder: str = DEFAULT_ENCODER,
+    device: str = "auto",
 ) -> list[NewEntry]:
-    """Best first. Where a text has a label, that counts in place of the detector's verdict."""
+    """Best first. For lookup, `gcsa-fewshot` first learns its list from these texts, with the last three options."""
     check_detector(detector)
     if top < 1:
         raise GcsaError(f"top must be at least 1, not {top}")
-    documents = read_labelled(data, column=column, label_column=label_column, encoding=encoding)
-    sensitive = {document.text: label for document in documents if (label := label_of(document)) is not None}
-    unlabelled = sorted({document.text for document in documents} - sensitive.keys())
-    sensitive |= zip(unlabelled, map(bool, detector.detect(unlabelled)), strict=True)
-    found = new_entries(list(sensitive), list(sensitive.values()), detector.search.lexicon, top)
+    if isinstance(detector.search, Lookup) or getattr(detector.search, "guesses_by_likeness", False):
+        texts = [row.document.text for rows in stream_rows(data, column, encoding) for row in rows]
+        if not texts:
+            raise GcsaError(f"{name_of(data)} holds no texts")
+        from gcsa_lite.moderation.list_training import best_guesses, learn_list
+
+        if isinstance(detector.search, Lookup):
+            detector = copy(detector)  # which keeps its allowed phrases
+            detector.search, texts = learn_list(texts, detector.search.lexicon, encoder, device)
+            detector.search.threshold = threshold
+        found = [NewEntry(*guess) for guess in best_guesses(detector, texts, top)]
+    else:
+        documents = read_labelled(data, column=column, label_column=label_column, encoding=encoding)
+        # Where a text has a label, that counts in place of the detector's verdict.
+        sensitive = {document.text: label for document in documents if (label := label_of(document)) is not None}
+        unlabelled = sorted({document.text for document in documents} - sensitive.keys())
+        sensitive |= zip(unlabelled, map(bool, detector.detect(unlabelled)), strict=True)
+        found = new_entries(list(sensitive), list(sensitive.values()), detector.search.lexicon, top)
     if not found:
-        log.warning("No new word stands out in the %d texts that are flagged or labelled 1.", sum(sensitive.values()))
+        log.warning("No new word stands out in these texts.")
     return found

@@ -28,8 +28,6 @@ from gcsa_lite.training.metrics import best_threshold, text_f1
 
 # These bound the time and the memory. Labelled texts are taken first.
 MOST_TEXTS, MOST_CHARACTERS, _MOST_NGRAMS = 20_000, 2_000_000, 200_000
-# A model, its verdicts on the texts that it learnt from, and, if it only looks up, the reason why.
-Lesson = tuple[TopicModel, dict[str, bool], str]
 # A clue is a text that holds an entry, or is labelled 1.
 FEWEST_CLUES, FEWEST_OTHERS, FEWEST_LABELS = 10, 100, 10
 FOLDS, LIST_ROUNDS, LABEL_ROUNDS = 5, 6, 4
@@ -90,7 +88,8 @@ class Pile:
         return Ranking(new.weights + last.weights / 2, new.bias + last.bias / 2, new.logits + last.logits / 2)
 
 
-def learn_topic(documents: Sequence[Document], lexicon: Lexicon, name: str, seed: int = 0) -> Lesson:
+def learn_topic(documents: Sequence[Document], lexicon: Lexicon, name: str, seed: int = 0) -> tuple[TopicModel, str]:
+    """The model, and, if it only looks up, the reason why."""
     matcher = Matcher(lexicon)
     labels = _distinct_passages(documents, matcher, seed)
     texts = list(labels)
@@ -125,7 +124,7 @@ def learn_topic(documents: Sequence[Document], lexicon: Lexicon, name: str, seed
     numbers |= {"entry_floor": ranking.entry_floor, "entry_bonus": ranking.entry_bonus}
     weights = {key: np.array(number, np.float32) for key, number in numbers.items()}
     model = TopicModel(TopicConfig(format_version=FORMAT_VERSION, data=name, method=N_GRAMS, **keys), weights, lexicon)
-    return model, dict(zip(texts, flags, strict=False)), shortfall
+    return model, shortfall
 
 
 def save_topic(model: TopicModel, dataset: Dataset, shortfall: str, out: Path) -> Path:

@@ -129,7 +129,7 @@ def merge_words(text: str, words: Sequence[Span], flags: Sequence[bool]) -> list
         if not flagged:
             continue
         if merged and not text[merged[-1].end : word.start].strip(" \u3000"):
-            merged[-1] = Span(merged[-1].start, word.end)
+            merged[-1] = Span(merged[-1].start, max(merged[-1].end, word.end))
         else:
             merged.append(word)
     return merged

@@ -88,6 +88,13 @@ def word_counts() -> dict[str, int]:
     return {word: count for word, count in _jieba().FREQ.items() if count}
 
 
+@cache
+def word_classes() -> dict[str, str]:
+    """The tag of each word in jieba's dictionary, such as `a` for an adjective and `ns` for a place."""
+    with _jieba().get_dict_file() as file:
+        return {word: tag for word, _, tag in (line.decode().split() for line in file)}
+
+
 @dataclass(frozen=True)
 class CleanWord(Span):
     """`form` is the word after folding and stemming."""
@@ -96,8 +103,14 @@ class CleanWord(Span):
 
 
 @cache
+def bundled_words(name: str) -> frozenset[str]:
+    """One of the kit's own lists. A line that starts with # is a comment."""
+    text = (BUNDLED_DATA / f"{name}.txt").read_text(encoding="utf-8")
+    return frozenset(re.sub("(?m)^# .*", "", text).split())
+
+
 def stop_words() -> frozenset[str]:
-    return frozenset((BUNDLED_DATA / "stop_words.txt").read_text(encoding="utf-8").split())
+    return bundled_words("stop_words")
 
 
 def survivors(text: str, words: Sequence[Span], stop_words: Collection[str]) -> list[bool]:

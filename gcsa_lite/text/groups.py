@@ -1,0 +1,33 @@
+"""Plain names of groups of people, such as 河南人 and 女生. Abuse often stands beside them, but they are none."""
+
+import re
+from collections.abc import Iterator, Sequence
+
+from gcsa_lite.text.spans import Span
+from gcsa_lite.text.words import bundled_words, fold, word_classes
+
+_ENDINGS = re.compile("(?:人民?|人士|族|裔|籍|[男女][人生性孩]?|姑娘|教?徒|患?者|群体|同胞|们)+")
+_MOST_WORDS = 3  # into which jieba cuts a name
+
+
+def is_place(form: str) -> bool:
+    return form in bundled_words("region_names") or (len(form) > 1 and word_classes().get(form) == "ns")
+
+
+def is_region(form: str) -> bool:
+    return form.rstrip("省市") in bundled_words("region_names")
+
+
+def is_group_name(form: str) -> bool:
+    """A listed name, or such a name or a place with an ending, as in 女生们 and 驻马店人. The `form` is folded."""
+    names = bundled_words("group_names")
+    stems = (form[:cut] for cut in range(1, len(form)) if _ENDINGS.fullmatch(form, cut))
+    return form in names or any(stem in names or is_place(stem) for stem in stems)
+
+
+def group_names(text: str, words: Sequence[Span]) -> Iterator[Span]:
+    """Each is made of whole `words`, so 中国人民银行 holds none."""
+    folded = fold(text)
+    for number, first in enumerate(words):
+        runs = (Span(first.start, last.end) for last in words[number : number + _MOST_WORDS])
+        yield from (run for run in runs if is_group_name(run.of(folded)))
