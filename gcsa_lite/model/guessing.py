@@ -4,6 +4,7 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 from pathlib import Path
+from statistics import fmean
 from typing import NamedTuple
 
 import torch
@@ -108,9 +109,8 @@ class FewShotModel:
             if its_hits and its_words:
                 spans.append(replace(max(its_hits, key=len), start=span.start, end=span.end, text=span.of(text)))
             elif guessed:
-                best = max(guessed, key=scores.__getitem__)
-                entry = candidates[best]
-                spans.append(Guess(span.start, span.end, span.of(text), scores[best], self.lexicon[entry], entry))
+                score, entry = fmean(scores[word] for word in guessed), candidates[max(guessed, key=scores.__getitem__)]
+                spans.append(Guess(span.start, span.end, span.of(text), score, self.lexicon[entry], entry))
             else:
                 spans += its_hits
         return Judgement(spans, 1.0 if hits else max((scores[word] for word in candidates), default=0.0))

@@ -23,9 +23,10 @@ from gcsa_lite.text.words import Lexicon, bundled_words, word_counts
 FEWEST_ENTRIES, MOST_ENTRIES, CHARACTERS_OF_USES = 3, 200, 40_000
 PLANTINGS, PLANTED_CONTEXT, NEIGHBOURS, FOLDS = 2, 20, 300, 5
 # The rest were chosen on dev. A low mean logit is partly the fault of a few odd entries, so the cut follows it in part.
-CUT_SLOPE, CUT_SHIFT = 0.75, -0.1
+CUT_SLOPE, CUT_SHIFT = 0.6, -0.25
 PLANTED_EXCESS = 1.5  # planted entries are all a little out of place, and so score higher than real uses do
-LOWEST_DEVIATIONS, LOWEST_MEAN_LOGIT = 2.2, -3.0  # below either, a list has no kind
+# A list has no kind below this mean logit, or if it stands out from unrelated words by fewer standard deviations.
+LOWEST_MEAN_LOGIT, FROM_EVERYDAY_WORDS, FROM_RARE_WORDS = -3.0, 2.5, 1.3
 
 
 class Kind(NamedTuple):
@@ -137,19 +138,19 @@ def left_out_logits(examples: Examples, keys: Keys, network: FewShotGCN) -> Tens
     return logits
 
 
-def deviations_from_unrelated(entries: Sequence[str], encoder: Encoder) -> float:
-    """How much nearer a left-out entry is to the rest than unrelated words are, when each is read alone.
+def are_alike(entries: Sequence[str], encoder: Encoder) -> bool:
+    """When each is read alone. Everyday words have something in common, and so have rare ones, but neither is a kind."""
+    rare_words = [word for word, count in word_counts().items() if len(word) > 1 and count >= 20][::600]
+    listed, everyday, rare = map(encoder.entry_vectors, (entries, sorted(bundled_words("unrelated_words")), rare_words))
+    return _deviations(listed, everyday) >= FROM_EVERYDAY_WORDS and _deviations(listed, rare) >= FROM_RARE_WORDS
 
-    Everyday words have something in common, and so have rare ones. A kind must stand out from both.
-    """
-    rare = [word for word, count in word_counts().items() if len(word) > 1 and count >= 20][::600]
-    vectors, deviations = encoder.entry_vectors(entries), []
-    for unrelated in map(encoder.entry_vectors, (sorted(bundled_words("unrelated_words")), rare)):
-        listed, others = (normalize((x - unrelated.mean(dim=0)) / unrelated.std(dim=0)) for x in (vectors, unrelated))
-        rest = normalize(listed.sum(dim=0) - listed)  # [entries, size]: for each entry, the mean of the others
-        of_entry, of_others = (listed * rest).sum(dim=1), rest @ others.T
-        deviations.append(float(((of_entry - of_others.mean(dim=1)) / of_others.std(dim=1)).mean()))
-    return min(deviations)
+
+def _deviations(listed: Tensor, unrelated: Tensor) -> float:
+    """How much nearer a left-out entry is to the rest than the `unrelated` words are, in their standard deviations."""
+    listed, unrelated = (normalize((x - unrelated.mean(dim=0)) / unrelated.std(dim=0)) for x in (listed, unrelated))
+    rest = normalize(listed.sum(dim=0) - listed)  # for each entry, the mean of the others
+    of_entry, of_unrelated = (listed * rest).sum(dim=1), rest @ unrelated.T
+    return float(((of_entry - of_unrelated.mean(dim=1)) / of_unrelated.std(dim=1)).mean())
 
 
 def learn_kinds(
@@ -175,7 +176,7 @@ def _learn_kind(entries: list[str], texts: Sequence[str], pile: Pile, network: F
     if len(entries) < FEWEST_ENTRIES:
         raise _NoKind(f"A kind of word needs at least {FEWEST_ENTRIES} entries.")
     uses = found_uses(entries, texts)
-    if deviations_from_unrelated(list(uses), pile.encoder) < LOWEST_DEVIATIONS:
+    if not are_alike(list(uses), pile.encoder):
         raise _NoKind("The entries are hardly more alike than unrelated words. Are they code words, or of many kinds?")
     examples = Examples(uses, pile)
     keys = with_neighbours(examples.entry_keys(), entries, pile.words)

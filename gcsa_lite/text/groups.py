@@ -6,7 +6,7 @@ from collections.abc import Iterator, Sequence
 from gcsa_lite.text.spans import Span
 from gcsa_lite.text.words import bundled_words, fold, word_classes
 
-_ENDINGS = re.compile("(?:人民?|人士|族|裔|籍|[男女][人生性孩]?|姑娘|教?徒|患?者|群体|同胞|们)+")
+_ENDING = re.compile("(?=(?:人民?|人士|族|裔|籍|[男女][人生性孩]?|姑娘|教?徒|患?者|群体|同胞|们){1,3}$)")
 _MOST_WORDS = 3  # into which jieba cuts a name
 
 
@@ -21,7 +21,7 @@ def is_region(form: str) -> bool:
 def is_group_name(form: str) -> bool:
     """A listed name, or such a name or a place with an ending, as in 女生们 and 驻马店人. The `form` is folded."""
     names = bundled_words("group_names")
-    stems = (form[:cut] for cut in range(1, len(form)) if _ENDINGS.fullmatch(form, cut))
+    stems = (form[: ending.start()] for ending in _ENDING.finditer(form))
     return form in names or any(stem in names or is_place(stem) for stem in stems)
 
 
