@@ -97,7 +97,7 @@ def rows(split: str, networks: dict[tuple[str, int], FewShotGCN], encoder: Encod
             )
             yield "few-shot", "lookup", 1, 0, f"new_words_{task}", 0, number
             for (method, seed), network in networks.items():
-                kinds = learn_kinds(lexicon, passages, pile, network)
+                kinds = learn_kinds(lexicon, pile, network, passages[len(sample) :])
                 detector = Detector(FewShotModel(lexicon, kinds, network, pile.whitening, encoder, cache=True))
                 right = share_right(documents, entries, [word for word, *_ in best_guesses(detector, sample, TOP)])
                 yield "few-shot", method, 1, seed, f"f1_{task}", f1(test, detector.detect(texts)), number

@@ -85,9 +85,10 @@ def make_episodes(encoder: Encoder) -> list[Episode]:
         for counts, y in _kinds(pile.words, words, pile_part, part):
             entries = draw_list(counts, rng.choice(LIST_SIZES), rng)
             examples = Examples(found_uses(entries, pile.words.texts), pile)
-            keys = with_neighbours(examples.entry_keys(), entries, pile.words)
+            in_pile, in_words = (each.covered(Matcher(entries).find_in(each.texts)) for each in (pile.words, words))
+            keys = with_neighbours(examples.entry_keys(), pile.words, ~in_pile)
             x = torch.cat([similarities(words, keys), words.facts], dim=1)
-            episodes.append(Episode(x, words.text_of, y, ~words.covered(Matcher(entries).find_in(words.texts))))
+            episodes.append(Episode(x, words.text_of, y, ~in_words))
     return episodes
 
 

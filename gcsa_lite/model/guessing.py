@@ -154,5 +154,5 @@ def open_few_shot(saved: SavedModel, lexicon: Lexicon, device: str) -> FewShotMo
                 settled -= set(kind.entries)
     new = {entry: category for entry, category in lexicon.items() if entry not in settled}
     if len(new) >= FEWEST_ENTRIES:
-        kinds += learn_kinds(new, [], read_pile(own_sentences(), encoder, whitening), network, "the new list")
+        kinds += learn_kinds(new, read_pile(own_sentences(), encoder, whitening), network, name="the new entries")
     return FewShotModel(lexicon, kinds, network, whitening, encoder, config.threshold, frozenset(config.stop_words))

@@ -23,7 +23,7 @@ from gcsa_lite.text.words import Lexicon, bundled_words, word_counts
 FEWEST_ENTRIES, MOST_ENTRIES, CHARACTERS_OF_USES = 3, 200, 40_000
 PLANTINGS, PLANTED_CONTEXT, NEIGHBOURS, FOLDS = 2, 20, 300, 5
 # The rest were chosen on dev. A low mean logit is partly the fault of a few odd entries, so the cut follows it in part.
-CUT_SLOPE, CUT_SHIFT = 0.6, -0.25
+CUT_SLOPE, CUT_SHIFT, CUT_FOR_COVERAGE = 0.6, -0.3, 2
 PLANTED_EXCESS = 1.5  # planted entries are all a little out of place, and so score higher than real uses do
 # A list has no kind below this mean logit, or if it stands out from unrelated words by fewer standard deviations.
 LOWEST_MEAN_LOGIT, FROM_EVERYDAY_WORDS, FROM_RARE_WORDS = -3.0, 2.5, 1.3
@@ -81,7 +81,7 @@ def planted_uses(entry: str, pile: Pile) -> list[Use]:
     alone = (pile.encoder.entry_vectors([entry])[0] - pile.whitening.mean) @ pile.whitening.matrix
     words, uses = pile.words, []
     for row in (words.vectors @ alone).topk(PLANTINGS).indices:
-        number = words.text_of[row]
+        number = int(words.text_of[row])
         text, word = words.texts[number], words.spans[number][row - (words.text_of < number).sum()]
         before, after = text[: word.start][-PLANTED_CONTEXT:], text[word.end :][:PLANTED_CONTEXT]
         uses.append(Use(before + entry + after, Span(len(before), len(before) + len(entry))))
@@ -116,11 +116,10 @@ class Examples:
         return normalize(torch.stack([*views, texts], dim=1), dim=2)
 
 
-def with_neighbours(entry_keys: Tensor, entries: Sequence[str], words: Words) -> Keys:
+def with_neighbours(entry_keys: Tensor, words: Words, unlisted: Tensor) -> Keys:
     """A word's likeness is its mean over all its uses. One more use, of likeness 0, holds back the rare words."""
     numbers = {form: number for number, form in enumerate(dict.fromkeys(words.forms))}
     form_of = torch.tensor([numbers[form] for form in words.forms])
-    unlisted = ~words.covered(Matcher(entries).find_in(words.texts))
     cosines = words.vectors @ normalize(entry_keys[:, 0].mean(dim=0), dim=0)
     likeness = scatter(cosines * unlisted, form_of) / (scatter(unlisted.float(), form_of) + 1)
     best = likeness.topk(min(NEIGHBOURS, len(likeness)))
@@ -139,7 +138,7 @@ def left_out_logits(examples: Examples, keys: Keys, network: FewShotGCN) -> Tens
 
 
 def are_alike(entries: Sequence[str], encoder: Encoder) -> bool:
-    """When each is read alone. Everyday words have something in common, and so have rare ones, but neither is a kind."""
+    """When each is read alone. Everyday words are a little alike, and so are rare ones, but neither are a kind."""
     rare_words = [word for word, count in word_counts().items() if len(word) > 1 and count >= 20][::600]
     listed, everyday, rare = map(encoder.entry_vectors, (entries, sorted(bundled_words("unrelated_words")), rare_words))
     return _deviations(listed, everyday) >= FROM_EVERYDAY_WORDS and _deviations(listed, rare) >= FROM_RARE_WORDS
@@ -154,12 +153,12 @@ def _deviations(listed: Tensor, unrelated: Tensor) -> float:
 
 
 def learn_kinds(
-    lexicon: Lexicon, texts: Sequence[str], pile: Pile, network: FewShotGCN, name: str = "the list"
+    lexicon: Lexicon, pile: Pile, network: FewShotGCN, other_texts: Sequence[str] = (), name: str = "the list"
 ) -> list[Kind]:
-    """One for each category that has a kind. `name` is what the messages call the entries."""
-    categories, kinds = defaultdict(list), []
+    """One for each category that has a kind. `other_texts` are searched for uses of the entries, after the pile."""
+    categories, kinds, texts = defaultdict(list), [], [*pile.words.texts, *other_texts]
     for entry, category in lexicon.items():
-        categories[f"the category {category} of {name}" if category else name].append(entry)
+        categories[f"the category {category}" if category else name].append(entry)
     for category, entries in categories.items():
         try:
             kinds.append(_learn_kind(entries, texts, pile, network, category))
@@ -178,12 +177,15 @@ def _learn_kind(entries: list[str], texts: Sequence[str], pile: Pile, network: F
     uses = found_uses(entries, texts)
     if not are_alike(list(uses), pile.encoder):
         raise _NoKind("The entries are hardly more alike than unrelated words. Are they code words, or of many kinds?")
-    examples = Examples(uses, pile)
-    keys = with_neighbours(examples.entry_keys(), entries, pile.words)
+    examples, listed = Examples(uses, pile), pile.words.covered(Matcher(entries).find_in(pile.words.texts))
+    keys = with_neighbours(examples.entry_keys(), pile.words, ~listed)
     logits = left_out_logits(examples, keys, network)
     if logits.mean() < LOWEST_MEAN_LOGIT:
         raise _NoKind("These texts do not use the entries as one kind: those that were left out were not found again.")
     is_planted = torch.tensor([not found for found in uses.values()])
     cut = CUT_SLOPE * float((logits - PLANTED_EXCESS * is_planted).mean()) + CUT_SHIFT
+    # Where the list already finds most of its kind, fewer of the guesses are right, so they must be surer.
+    coverage = listed.sum() / (listed | (network.logits(pile.words, keys) >= cut)).sum().clamp_min(1)
+    cut += CUT_FOR_COVERAGE * float(coverage) ** 2
     log.info("Left out of %s in turn, %d of %d entries were found again.", name, (logits >= cut).sum(), len(uses))
     return Kind(list(uses), keys, cut)

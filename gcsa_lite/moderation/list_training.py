@@ -1,7 +1,7 @@
 """Fitting `gcsa-fewshot` to a word list and unlabelled texts. Any labels only choose the threshold."""
 
 import re
-from collections import Counter
+from collections import Counter, defaultdict
 from collections.abc import Sequence
 from pathlib import Path
 
@@ -28,6 +28,8 @@ LAYERS = 8  # seven lose a point of F1 on dev, and nine to twelve gain less than
 # The first bounds the time and the memory. With fewer than the second, whitening would learn the pile by heart.
 MOST_CHARACTERS, FEWEST_CHARACTERS = 200_000, 10_000
 FEWEST_LABELS = 10
+# A word that is guessed in fewer of its texts, as 味道 (taste) is for spoilt food, would be a bad entry.
+LOWEST_GUESSED_SHARE = 1 / 3
 # A guess without its brackets, and cut at any comma.
 _NAME = re.compile(r"\w+(?:[ :·.&'-]\w+)*")
 
@@ -47,26 +49,30 @@ def learn_list(
     passages, sample = passages_of(texts, lexicon)
     if len(sample) < len(passages):
         log.info("reading a random %d of the %d distinct lines, and some that hold entries", len(sample), len(passages))
+    present = {match.entry for found in Matcher(lexicon).find_in(passages) for match in found}
+    log.info("%d of the %d entries stand in these texts.", len(present), len(lexicon))
     filled = sample if sum(map(len, sample)) >= FEWEST_CHARACTERS else [*sample, *own_sentences()]
     pile = read_pile(filled, encoder)
-    kinds = learn_kinds(lexicon, passages, pile, network)
+    kinds = learn_kinds(lexicon, pile, network, passages[len(sample) :])
     return FewShotModel(lexicon, kinds, network, pile.whitening, encoder, cache=True), sample
 
 
 def best_guesses(detector: Detector, texts: Sequence[str], top: int) -> list[tuple[str, float, int, str]]:
-    """Each with its best score, its number of texts, and the text of that score.
-
-    One that is part of an entry, or that holds a better guess, would add nothing to the list.
-    """
-    found = zip(texts, detector.detect(texts), strict=True)
-    guesses = [(span.score, fold(span.text), text) for text, spans in found for span in spans if span.is_guess]
-    entries, best = "\n".join(map(fold, detector.search.lexicon)), dict[str, tuple[float, str]]()
-    for score, guess, text in sorted(guesses, reverse=True):
-        for word in _NAME.findall(guess):
-            if len(best) < top and len(word) > 1 and word not in entries and not any(other in word for other in best):
-                best[word] = (round(score, 4), text)
-    counts = Counter(entry for matches in Matcher(best).find_in(texts) for entry in {match.entry for match in matches})
-    return [(word, score, counts[word], example) for word, (score, example) in best.items()]
+    """Each with its best score, the number of texts that hold it, and the text of that score."""
+    guesses, entries = defaultdict(list), "\n".join(map(fold, detector.search.lexicon))
+    for text, spans in zip(texts, detector.detect(texts), strict=True):
+        for span in spans:
+            for word in _NAME.findall(fold(span.text)) if span.is_guess else ():
+                guesses[word].append((round(span.score, 4), text))
+    holders = Counter(word for found in Matcher(guesses).find_in(texts) for word in {match.entry for match in found})
+    best: list[tuple[str, float, int, str]] = []
+    for word in sorted(guesses, key=lambda word: (max(guesses[word]), word), reverse=True):
+        # Part of an entry, or a phrase around a better guess, would add nothing to the list.
+        is_new = len(word) > 1 and word not in entries and not any(better in word for better, *_ in best)
+        if is_new and len(best) < top and len(guesses[word]) >= LOWEST_GUESSED_SHARE * holders[word]:
+            score, example = max(guesses[word])
+            best.append((word, score, holders[word], example))
+    return best
 
 
 def save_few_shot(dataset: Dataset, out: Path, encoder_name: str, device: str) -> Path:
