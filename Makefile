@@ -69,6 +69,7 @@ results: env
 	$(PYTHON) -m gcsa_lite run 13 08 --profile cpu
 	cp runs/cpu/results.csv data/results/cpu.csv
 	cp runs/cpu/run.json data/results/cpu.json
+	$(PYTHON) -m benchmarks.few_shot
 	$(PYTHON) tools/write_tables.py
 
 data: env

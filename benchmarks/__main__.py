@@ -11,11 +11,12 @@ from benchmarks.report import HEADER, Row
 def rows(model: Path) -> Iterator[Row]:
     yield from lookup.measure()
     # Lookup alone never imports PyTorch, whose many objects can slow the garbage collector.
-    from benchmarks import detector
+    from benchmarks import detector, suggesting
 
     yield lookup.measure_again("lookup with PyTorch loaded")
     yield detector.memory(model)
     yield from detector.measure(model)
+    yield from suggesting.measure()
 
 
 [model] = map(Path, sys.argv[1:])

@@ -25,6 +25,7 @@ from gcsa_lite.resources import BUNDLED_DATA
 ROOT = Path(__file__).resolve().parents[1]
 PAGES = [ROOT / "README.md", ROOT / "README.zh-CN.md", *sorted((ROOT / "docs").glob("*.md"))]
 HEADLINE = ["f1", "unseen_recall", "clean_false_alarms"]
+FEW_SHOT = ["cosine", "no GCN", "no attention", "gcsa-fewshot"]
 BESIDE_THE_DETECTOR = ["dfa", "lookup", "linear", "gcsa", "detector"]
 
 CHINESE = {
@@ -38,6 +39,7 @@ CHINESE = {
     "sms-gambling": "赌博短信",
     "sms-invoices": "假发票短信",
     "complaints": "外卖差评",
+    "| game | position | scene | abuse |": "| 游戏 | 职位 | 景点 | 辱骂 |",
     "unseen recall": "未见词召回率",
     "clean false alarms": "无害文本误报率",
     "claim": "主张",
@@ -106,6 +108,10 @@ def elsewhere_table(results: pd.DataFrame) -> pd.DataFrame:
     return trial_table(results, **columns)
 
 
+def few_shot_table(results: pd.DataFrame, metric: str, methods: list[str]) -> pd.DataFrame:
+    return means(results, "few-shot").loc[methods].filter(like=metric).rename(columns=lambda name: name[len(metric) :])
+
+
 def run_table() -> pd.DataFrame:
     record = json.loads((BUNDLED_DATA / "results" / "cpu.json").read_bytes())
     row = {
@@ -138,6 +144,9 @@ TABLES: dict[str, tuple[Callable[[pd.DataFrame], pd.DataFrame], int]] = {
     "cold": (tables.cold_table, 3),
     "topics": (lambda _: topic_table(["the list", LABELS, "a rare topic"], TOPICS), 2),
     "one_site": (lambda _: topic_table(["the list", LABELS], TOPICS[:3]), 2),
+    "few_shot": (lambda results: few_shot_table(results, "f1_", ["lookup", "gcsa-fewshot"]), 2),
+    "few_shot_f1": (lambda results: few_shot_table(results, "f1_", ["lookup", *FEW_SHOT]), 3),
+    "few_shot_words": (lambda results: few_shot_table(results, "new_words_", FEW_SHOT), 2),
     "elsewhere": (elsewhere_table, 3),
 }
 

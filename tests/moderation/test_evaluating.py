@@ -2,7 +2,8 @@ import json
 
 import pytest
 
-from gcsa_lite import Detector, GcsaError, evaluate, suggest
+from gcsa_lite import Detector, GcsaError, evaluate
+from gcsa_lite.moderation.suggestions import new_entries
 
 ROWS = [
     *[{"text": "来赌场", "label": 1}] * 8,
@@ -50,7 +51,7 @@ def test_both_reports_count_hits_by_entry_and_say_how_many_errors_they_show(gcsa
 def test_suggestions_are_whole_words_that_the_lexicon_lacks():
     adverts = [f"{a}在线开户{b}，上赌场，{c}" for a in "甲乙丙" for b, c in (("吧", "http://a.top"), ("呀", "微信"))]
     rows = [{"text": text, "label": 1} for text in adverts] + [{"text": f"微信{n}在线", "label": 0} for n in range(9)]
-    found = suggest(Detector.from_lexicon(["赌场"]), rows)
+    found = new_entries([row["text"] for row in rows], [row["label"] == 1 for row in rows], {"赌场": None}, top=50)
     entries = {new.entry for new in found}
     assert {"http", ".top"} <= entries and any("开户" in entry for entry in entries)
     assert not entries & {"赌场", "微信", "在线", "线开", "htt"}

@@ -86,9 +86,9 @@ def test_labels_alone_need_no_lexicon(tmp_path):
     assert evaluate(Detector.load(train(rows, tmp_path, device="cpu"), device="cpu"), TEST).f1.value > 0.8
 
 
-def test_a_network_can_be_the_topic_models_pupil(tmp_path):
-    train(PILE, tmp_path, WORDS, method="gcsa", device="cpu")
-    assert method_of(tmp_path) == "gcsa" and evaluate(Detector.load(tmp_path, device="cpu"), TEST).f1.value > 0.6
+def test_a_network_with_too_few_spans_is_refused_with_the_method_that_needs_none(tmp_path):
+    with pytest.raises(GcsaError, match="at least 50 texts with labelled spans, and there are 0.*gcsa-fewshot"):
+        train(PILE, tmp_path, WORDS, method="gcsa", device="cpu")
 
 
 def test_too_few_labels_give_a_warning_and_lookup(sample, tiny_encoder, tmp_path, caplog):
