@@ -20,7 +20,17 @@ from gcsa_lite.model.passages import LONGEST, Passage, Passages
 from gcsa_lite.model.pipeline import encoder_keys, open_encoder
 from gcsa_lite.progress import batches_of, progress
 from gcsa_lite.text.groups import group_names, is_place, is_region
-from gcsa_lite.text.spans import Detection, Found, Guess, Judgement, Span, leftmost_longest, merge_words, outside
+from gcsa_lite.text.spans import (
+    Detection,
+    Found,
+    Guess,
+    Judgement,
+    Span,
+    characters,
+    leftmost_longest,
+    merge_words,
+    outside,
+)
 from gcsa_lite.text.words import Lexicon, fold, stop_words, survivors
 
 _BATCH_CHARACTERS = 1 << 14
@@ -77,7 +87,8 @@ class FewShotModel:
                 Detection(match.start, match.end, match.of(text), 1.0, self.lexicon[match.entry], match.entry)
                 for match in leftmost_longest(outside(matches, allowed))
             ]
-            words = outside(scored, [*allowed, *group_names(text, list(scored))])
+            in_names = characters(group_names(text, list(scored)))
+            words = [word for word in outside(scored, allowed) if word.end - 1 not in in_names]
             candidates = {
                 word: scored[word][1]
                 for word, is_kept in zip(words, survivors(text, words, self.stop_words), strict=True)
@@ -154,5 +165,5 @@ def open_few_shot(saved: SavedModel, lexicon: Lexicon, device: str) -> FewShotMo
                 settled -= set(kind.entries)
     new = {entry: category for entry, category in lexicon.items() if entry not in settled}
     if len(new) >= FEWEST_ENTRIES:
-        kinds += learn_kinds(new, read_pile(own_sentences(), encoder, whitening), network, name="the new entries")
+        kinds += learn_kinds(new, read_pile(own_sentences(), encoder, whitening), network, name="the new list")
     return FewShotModel(lexicon, kinds, network, whitening, encoder, config.threshold, frozenset(config.stop_words))

@@ -27,6 +27,8 @@ CUT_SLOPE, CUT_SHIFT, CUT_FOR_COVERAGE = 0.6, -0.3, 2
 PLANTED_EXCESS = 1.5  # planted entries are all a little out of place, and so score higher than real uses do
 # A list has no kind below this mean logit, or if it stands out from unrelated words by fewer standard deviations.
 LOWEST_MEAN_LOGIT, FROM_EVERYDAY_WORDS, FROM_RARE_WORDS = -3.0, 2.5, 1.3
+# Everyday things, such as tableware, stand out less. If the texts clearly show their kind, this share is enough.
+CLEAR_MEAN_LOGIT, LENIENCE = 1.2, 0.72
 
 
 class Kind(NamedTuple):
@@ -137,11 +139,11 @@ def left_out_logits(examples: Examples, keys: Keys, network: FewShotGCN) -> Tens
     return logits
 
 
-def are_alike(entries: Sequence[str], encoder: Encoder) -> bool:
-    """When each is read alone. Everyday words are a little alike, and so are rare ones, but neither are a kind."""
+def distinctness(entries: Sequence[str], encoder: Encoder) -> float:
+    """Of the entries when each is read alone. From 1 up, they are more alike than everyday words, or rare ones, are."""
     rare_words = [word for word, count in word_counts().items() if len(word) > 1 and count >= 20][::600]
     listed, everyday, rare = map(encoder.entry_vectors, (entries, sorted(bundled_words("unrelated_words")), rare_words))
-    return _deviations(listed, everyday) >= FROM_EVERYDAY_WORDS and _deviations(listed, rare) >= FROM_RARE_WORDS
+    return min(_deviations(listed, everyday) / FROM_EVERYDAY_WORDS, _deviations(listed, rare) / FROM_RARE_WORDS)
 
 
 def _deviations(listed: Tensor, unrelated: Tensor) -> float:
@@ -175,11 +177,11 @@ def _learn_kind(entries: list[str], texts: Sequence[str], pile: Pile, network: F
     if len(entries) < FEWEST_ENTRIES:
         raise _NoKind(f"A kind of word needs at least {FEWEST_ENTRIES} entries.")
     uses = found_uses(entries, texts)
-    if not are_alike(list(uses), pile.encoder):
-        raise _NoKind("The entries are hardly more alike than unrelated words. Are they code words, or of many kinds?")
     examples, listed = Examples(uses, pile), pile.words.covered(Matcher(entries).find_in(pile.words.texts))
     keys = with_neighbours(examples.entry_keys(), pile.words, ~listed)
     logits = left_out_logits(examples, keys, network)
+    if distinctness(list(uses), pile.encoder) < (LENIENCE if logits.mean() >= CLEAR_MEAN_LOGIT else 1):
+        raise _NoKind("The entries are hardly more alike than unrelated words. Are they code words, or of many kinds?")
     if logits.mean() < LOWEST_MEAN_LOGIT:
         raise _NoKind("These texts do not use the entries as one kind: those that were left out were not found again.")
     is_planted = torch.tensor([not found for found in uses.values()])
@@ -187,5 +189,5 @@ def _learn_kind(entries: list[str], texts: Sequence[str], pile: Pile, network: F
     # Where the list already finds most of its kind, fewer of the guesses are right, so they must be surer.
     coverage = listed.sum() / (listed | (network.logits(pile.words, keys) >= cut)).sum().clamp_min(1)
     cut += CUT_FOR_COVERAGE * float(coverage) ** 2
-    log.info("Left out of %s in turn, %d of %d entries were found again.", name, (logits >= cut).sum(), len(uses))
+    log.info("Testing %s: %d of %d left-out entries were found again.", name, (logits >= cut).sum(), len(uses))
     return Kind(list(uses), keys, cut)

@@ -49,7 +49,7 @@ def train(
         texts = read_labelled(data, graphemes, column, label_column, encoding)
         dataset = Dataset(Path(name_of(data)).absolute().name, texts, [], [], entries)
     if not dataset.lexicon and not any(map(label_of, dataset.train)):
-        raise GcsaError(f"{name_of(data)}: no text has a labelled span or the label 1, so give --lexicon")
+        raise GcsaError(f"{name_of(data)}: give your word list as --lexicon, since no text has a span or the label 1")
     dataset = replace(dataset, dev=[text for text in dev_texts if label_of(text) is not None] or dataset.dev)
 
     # Bad input has been refused by now. Only a network waits for torch.

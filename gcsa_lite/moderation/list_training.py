@@ -51,6 +51,8 @@ def learn_list(
         log.info("reading a random %d of the %d distinct lines, and some that hold entries", len(sample), len(passages))
     present = {match.entry for found in Matcher(lexicon).find_in(passages) for match in found}
     log.info("%d of the %d entries stand in these texts.", len(present), len(lexicon))
+    if not present:
+        log.warning("Warning: if these texts hold no word of the list's kind, every guess will be wrong.")
     filled = sample if sum(map(len, sample)) >= FEWEST_CHARACTERS else [*sample, *own_sentences()]
     pile = read_pile(filled, encoder)
     kinds = learn_kinds(lexicon, pile, network, passages[len(sample) :])

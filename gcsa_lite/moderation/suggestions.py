@@ -150,5 +150,5 @@ def suggest(
         sensitive |= zip(unlabelled, map(bool, detector.detect(unlabelled)), strict=True)
         found = new_entries(list(sensitive), list(sensitive.values()), detector.search.lexicon, top)
     if not found:
-        log.warning("No new word stands out in these texts.")
+        log.warning("There is no word to suggest.")
     return found

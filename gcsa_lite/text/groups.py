@@ -26,8 +26,9 @@ def is_group_name(form: str) -> bool:
 
 
 def group_names(text: str, words: Sequence[Span]) -> Iterator[Span]:
-    """Each is made of whole `words`, so 中国人民银行 holds none."""
+    """Each ends where one of the `words` ends, so 中国人民银行 holds none. jieba may cut one badly, as in 是非|裔."""
     folded = fold(text)
     for number, first in enumerate(words):
-        runs = (Span(first.start, last.end) for last in words[number : number + _MOST_WORDS])
+        runs = [Span(first.start, last.end) for last in words[number : number + _MOST_WORDS]]
+        runs += [Span(start, run.end) for run in runs[1:2] for start in range(first.start + 1, first.end)]
         yield from (run for run in runs if is_group_name(run.of(folded)))

@@ -143,13 +143,14 @@ def test_no_group_of_people_is_guessed_unless_the_list_holds_it(folder, tmp_path
     ("text", "names"),
     [
         ("我是河南人", {"河南人"}),
-        ("驻马店人和東北人", {"驻马店人", "東北人"}),
+        ("温州人和東北人", {"温州人", "東北人"}),
         ("女生们来了", {"女生", "女生们"}),
+        ("我邻居是非裔", {"非裔"}),
         ("去中国人民银行", set()),
         ("你这个蠢人", set()),
     ],
 )
-def test_a_groups_name_is_made_of_whole_words(text, names):
+def test_a_groups_name_ends_where_a_word_ends(text, names):
     assert {span.of(text) for span in group_names(text, segment(text))} == names
 
 
@@ -165,7 +166,9 @@ def test_training_reports_the_left_out_entries_and_its_first_guesses(gcsa, tmp_p
     examples = BUNDLED_DATA / "examples"
     options = ("--data", examples / "reviews.txt", "--lexicon", examples / "spoilt.txt", "--out", tmp_path)
     report = gcsa("train", "--method", "gcsa-fewshot", *options).stderr
-    assert re.search(r"[1-6] of 6 entries were found again", report) and re.search("first guesses: .*腐烂", report)
+    assert re.search(r"[1-6] of 6 left-out entries were found again", report) and re.search(
+        "first guesses: .*腐烂", report
+    )
     assert "guess, like" in gcsa("detect", "--model", tmp_path, "--format", "html", stdin=NEW[0]).stdout
     assert "腐烂" in gcsa("suggest", examples / "reviews.txt", "--model", tmp_path).stdout
 
