@@ -86,7 +86,9 @@ endif
 	touch $@
 
 # In a conda environment, the constraints would make pip replace conda's packages.
+# Only Linux has bubblewrap, the sandbox of gcsa grade, so environment.yml cannot name it.
 .venv/installed: .venv/created pyproject.toml constraints.txt
+	$(if $(and $(wildcard .venv/conda-meta),$(CONDA),$(filter Linux,$(shell uname))),$(CONDA) install --yes --quiet --prefix "$(CURDIR)/.venv" --override-channels --channel conda-forge --freeze-installed bubblewrap)
 	$(PYTHON) -m pip install $(if $(wildcard .venv/conda-meta),--quiet,--constraint constraints.txt) --editable ".[dev]"
 	touch $@
 

@@ -39,6 +39,9 @@ jobs:
         with:
           path: runs/data
           key: public-data-${{ runner.os }}-${{ hashFiles('data/manifest.json') }}
+      # Ubuntu forbids the namespaces that the sandbox of gcsa grade needs.
+      - run: sudo sysctl kernel.apparmor_restrict_unprivileged_userns=0
+        if: runner.os == 'Linux'
       # With GCSA_DATA_DIR set, the tests that read real data cannot be skipped.
       - run: make data && bash .ci/run
         if: runner.os != 'Windows'

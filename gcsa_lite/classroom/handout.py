@@ -22,6 +22,8 @@ from gcsa_lite.resources import DOCS, NOTEBOOKS, sha256, template, write_whole
 FILES = "files"
 START = "00_start.ipynb"
 PROGRESS = "progress"  # the tag of its cell that lists the exercises
+# The kernel's own Python, since `gcsa` may not be on the path. With -P, a student's random.py does no harm.
+_GCSA = 'import sys\n\n!"{sys.executable}" -P -m gcsa_lite'
 # A key of each notebook's metadata, and its value in an instructor's own notebooks, which are never renewed.
 _VERSION, _OWN = "course_version", "own"
 
@@ -86,7 +88,8 @@ def _carry_answers(works: list[NotebookNode], notebook: NotebookNode) -> int:
         work, answer = answers[grade_id(cell)]
         for helper in _helpers(answer, work, notebook):
             notebook.cells.insert(notebook.cells.index(cell), new_code_cell(helper))
-        cell.source = notebooks.source_for(cell, answer)
+        written, _ = notebooks.answer_and_check(notebooks.source_for(cell, answer))
+        cell.source = "\n\n\n".join(filter(None, [written, notebooks.answer_and_check(cell.source)[1]]))
         if "attachments" in answer and cell.cell_type != "code":
             cell.attachments = answer.attachments
     return len(answers)
@@ -100,7 +103,7 @@ def _helpers(answer: NotebookNode, work: NotebookNode, notebook: NotebookNode) -
             # A lesson's cell is not carried whole, but the student may have added a line to it.
             others += _statements(cell.source) if cell.get("id") in lessons else [cell.source]
     given = set().union(*(notebooks.bound_names(cell.source) for cell in notebook.cells if cell.cell_type == "code"))
-    needed = [answer.source]
+    needed = [notebooks.answer_and_check(answer.source)[0]]
     for source in needed:  # it grows, as a helper may need another
         names = _names_needed(source) - given
         for other in others:
@@ -159,9 +162,9 @@ def _start_page(masters: dict[str, NotebookNode], language: str) -> NotebookNode
     progress = tr("## Your progress\n\nSave your notebooks, and run this cell to renew the list.", language=language)
     cells = [
         new_markdown_cell(template("start.md", language).render(titles=titles), metadata={"lang": language}),
-        new_code_cell("!gcsa doctor"),
+        new_code_cell(f"{_GCSA} doctor"),
         new_markdown_cell(progress),
-        new_code_cell("!gcsa progress .", metadata={"tags": [PROGRESS]}),
+        new_code_cell(f"{_GCSA} progress .", metadata={"tags": [PROGRESS]}),
     ]
     return new_notebook(cells=cells, metadata={"kernelspec": next(iter(masters.values())).metadata.kernelspec})
 

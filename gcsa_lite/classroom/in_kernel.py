@@ -10,17 +10,23 @@ from typing import Any
 
 import psutil
 
-from gcsa_lite.language import tr
+from gcsa_lite import course
+from gcsa_lite.course import checks, watching
+from gcsa_lite.language import tr, use_language
 from gcsa_lite.progress import MemoryWatcher, collect_seldom
+
+# As they are before any student's code has run.
+_REAL = {module: dict(vars(module)) for module in (checks, watching)}
 
 
 class CellFault(Exception):
     """The first error in a student's cell."""
 
 
-def prepare(shell: Any) -> None:
+def prepare(shell: Any, language: str) -> None:
+    use_language(language)
     collect_seldom()
-    # Printing is dropped: nbgrader fails a test that writes to stderr, and a loop could fill the memory.
+    # Printing is dropped, since nobody reads it, and a loop could fill the memory.
     sys.stdout = sys.stderr = open(os.devnull, "w", encoding="utf-8", errors="replace")  # noqa: PTH123, SIM115
     # IPython's own would end the kernel only after the cell, and the next cell would get the blame.
     shell.user_ns["exit"] = shell.user_ns["quit"] = sys.exit
@@ -28,6 +34,23 @@ def prepare(shell: Any) -> None:
     memory = MemoryWatcher()
     shell.events.register("pre_execute", lambda: setattr(memory, "baseline", 0))
     memory.start(0.05, exit_above=max(2e9, psutil.virtual_memory().total / 4))
+
+
+def before_test(shell: Any, language: str, uses_check: bool) -> None:
+    """Put the real check back, whatever has taken its place, and make it strict."""
+    use_language(language)
+    for module, names in _REAL.items():
+        vars(module).update(names)
+    vars(course)["check"], checks.passed_in_marking = checks.check, []
+    if uses_check:
+        shell.user_ns["check"] = checks.check
+
+
+def after_test(least_checks: int) -> None:
+    """A check that must fail. It is reached only if the test ran as many real checks as it should."""
+    passed, checks.passed_in_marking = checks.passed_in_marking or [], None
+    if len(passed) >= least_checks:
+        checks.check(abs, (-1, -1), strict=True)
 
 
 def restore_builtins(shell: Any) -> None:

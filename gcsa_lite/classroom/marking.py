@@ -3,21 +3,21 @@
 import re
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
-from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
 from tempfile import TemporaryDirectory
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
-from nbclient.exceptions import CellTimeoutError, DeadKernelError
 from nbformat import NotebookNode
+from nbformat.v4 import new_output
 from nbgrader.utils import determine_grade, is_grade, is_locked, is_solution, is_task
 
 from gcsa_lite.classroom import notebooks
 from gcsa_lite.classroom.handout import copy_files
 from gcsa_lite.classroom.in_kernel import CellFault
-from gcsa_lite.classroom.kernels import Outputs, marking_kernel
+from gcsa_lite.classroom.kernels import KernelDied, MarkingKernel, marking_kernel
 from gcsa_lite.classroom.notebooks import SKIP, grade_id, grade_ids, graded_cells, points_of, tags_of
+from gcsa_lite.classroom.sandbox import Sandbox
 from gcsa_lite.course.watching import EndlessLoop, WrongAnswer
 from gcsa_lite.language import Message, language_of
 
@@ -25,7 +25,8 @@ BY_HAND: str = Message("to be marked by hand")
 RIGHT, NOT_RUN, DIED = Message("right"), Message("not run"), Message("the kernel died")
 LACKING = Message("The notebook lacks this exercise.")
 _DIED_HINT, _TIMEOUT_HINT = Message("Does it exit, or fill the memory?"), Message("Does a loop never end?")
-MOST_RESTARTS = 10
+_CANNOT_FAIL = Message("The notebook has changed how tests run, so that this one cannot fail. It earns nothing.")
+MOST_RESTARTS, _OUR_SECONDS = 10, 120
 _HELPER = "__import__('gcsa_lite.classroom.in_kernel', fromlist=['prepare'])"
 
 
@@ -38,15 +39,22 @@ class Mark:
     points: float
     comment: str
     answer: str
+    pictures: tuple[str, ...] = ()
+    for_teacher: str = ""  # the comment, if the teacher reads another language
+
+    @property
+    def is_mistake(self) -> bool:
+        return self.score < self.points and self.comment not in (NOT_RUN, BY_HAND, LACKING)
 
 
 @dataclass(frozen=True)
 class Marked:
-    """One row of the gradebook. Its feedback is written in `language`."""
+    """One row of the gradebook. `language` is the notebook's, if one could be read. `seconds` is what it took."""
 
     marks: list[Mark]
     notes: list[str]
-    language: str
+    language: str = ""
+    seconds: float = 0
 
     @property
     def score(self) -> float:
@@ -63,7 +71,7 @@ class Marked:
 
 def unmarked(master: NotebookNode, *why: str) -> Marked:
     marks = [Mark(str(grade_id(cell)), 0, points_of(cell), NOT_RUN, "") for cell in graded_cells(master)]
-    return Marked(marks, list(why), language_of(master))
+    return Marked(marks, list(why))
 
 
 class Step(NamedTuple):
@@ -84,21 +92,35 @@ class Attempt(NamedTuple):
     is_endless: bool = False
 
 
-def mark(work: NotebookNode, master: NotebookNode, masters: Path, seconds: float) -> Marked:
-    """Exercises are known by their ids, so `work` may come from any release."""
+class Setting(NamedTuple):
+    """The masters' folder, the seconds for one cell, and the sandbox, if there is to be one."""
+
+    masters: Path
+    seconds: float
+    sandbox: Sandbox | None
+
+
+def is_unchanged(work: NotebookNode, master: NotebookNode) -> bool:
     handout = notebooks.student_copy(master)
-    answered, present = notebooks.answers_in(work, handout), set(map(grade_id, work.cells))
-    if not answered and not notebooks.students_cells(work, handout) and present >= set(map(grade_id, handout.cells)):
-        return unmarked(master, Message("blank: the handout is unchanged"))
-    sources, notes = {}, list(_tampering(work, master, handout))
+    is_whole = grade_ids(work) >= grade_ids(handout)
+    return is_whole and not notebooks.answers_in(work, handout) and not notebooks.students_cells(work, handout)
+
+
+def mark(work: NotebookNode, master: NotebookNode, setting: Setting, language: str | None = None) -> Marked:
+    """Exercises are known by their ids, so `work` may come from any release. Checks speak the master's `language`."""
+    handout, language = notebooks.student_copy(master), language or language_of(master)
+    answered, present = notebooks.answers_in(work, handout), grade_ids(work)
+    sources, pictures, notes = {}, {}, list(_tampering(work, master, handout))
     for blank in filter(is_solution, handout.cells):
         name = str(grade_id(blank))
-        answer = answered.get(name) or blank
-        sources[name] = notebooks.source_for(blank, answer)
-        if blank.cell_type == "code" and answer.cell_type != "code":
+        answer, (_, check) = answered.get(name) or blank, notebooks.answer_and_check(blank.source)
+        sources[name] = notebooks.source_for(blank, answer).replace(check, "").rstrip()
+        if blank.cell_type != "code":
+            sources[name], pictures[name] = notebooks.PICTURE.sub("…", sources[name]), notebooks.pictures_in(answer)
+        elif answer.cell_type != "code":
             notes.append(Message("{} was a Markdown or raw cell (run as code)", name))
-    run = _Run(master, sources, _added_cells(work, handout))
-    run.all(masters, seconds)
+    run = _Run(master, sources, _added_cells(work, handout), setting, language)
+    run.all()
 
     marks = []
     for cell, answer_ids in _exercises(master):
@@ -112,10 +134,13 @@ def mark(work: NotebookNode, master: NotebookNode, masters: Path, seconds: float
             score, comment = run.attempts[name].score, run.comment(cell, answers)
             if run.attempts[name].is_endless:
                 notes.append(Message("endless loop in {}", name))
-        marks.append(Mark(name, score, points_of(cell), comment, "\n\n".join(answers)))
+            if comment is _CANNOT_FAIL:
+                notes.append(Message("test {} could not fail", name))
+        shown = tuple(picture for id_ in answer_ids for picture in pictures.get(id_, ()))
+        marks.append(Mark(name, score, points_of(cell), comment, "\n\n".join(answers), shown))
     if lacking := [each.name for each in marks if each.comment is LACKING]:
         notes.append(Message("the notebook lacks {}", ", ".join(lacking)))
-    return Marked(marks, [*run.notes(), *notes], language_of(master))
+    return Marked(marks, [*run.notes(), *notes], language, run.seconds)
 
 
 def _exercises(master: NotebookNode) -> Iterator[tuple[NotebookNode, list[str]]]:
@@ -158,8 +183,18 @@ def _added_cells(work: NotebookNode, handout: NotebookNode) -> dict[int, list[St
 class _Run:
     """One pass in one kernel. A cell that hangs or kills the kernel is left out, and the others start again."""
 
-    def __init__(self, master: NotebookNode, answers: dict[str, str], added: dict[int, list[Step]]) -> None:
-        self.master, self.answers, self.added = master, answers, added
+    def __init__(
+        self,
+        master: NotebookNode,
+        answers: dict[str, str],
+        added: dict[int, list[Step]],
+        setting: Setting,
+        language: str,
+    ) -> None:
+        self.master, self.answers, self.added, self.setting, self.language = master, answers, added, setting, language
+        self.seconds = 0.0
+        # An instructor's master may have a function of its own that is called check.
+        self._has_our_check = any(re.search(r"gcsa_lite.* import .*\bcheck\b", cell.source) for cell in master.cells)
         self.attempts: dict[str, Attempt] = defaultdict(Attempt)
         self.stopped: dict[Step, str] = {}
         self._faults: dict[str, str] = {}  # by the source of a student's cell
@@ -181,35 +216,45 @@ class _Run:
             yield Step(f"{_HELPER}.restore_builtins(get_ipython())")
             yield from self._steps({})
 
-    def all(self, masters: Path, seconds: float) -> None:
+    def all(self) -> None:
         for _ in range(1 + MOST_RESTARTS):
-            # On a busy machine a kernel may never answer, which is a RuntimeError and no student's fault.
-            with TemporaryDirectory(prefix="gcsa-grade-", ignore_cleanup_errors=True) as folder, suppress(RuntimeError):
-                copy_files(masters, Path(folder))
-                if self._run_in(folder, seconds):
-                    return
+            with TemporaryDirectory(prefix="gcsa-", ignore_cleanup_errors=True) as folder:
+                copy_files(self.setting.masters, Path(folder))
+                with marking_kernel(Path(folder), self.setting.sandbox) as kernel:
+                    if self._run_in(kernel):
+                        self.seconds = kernel.seconds
+                        return
 
-    def _run_in(self, folder: str, seconds: float) -> bool:
-        with marking_kernel(folder) as run:
-            run(f"{_HELPER}.prepare(get_ipython())", 120)
+    def _run_in(self, kernel: MarkingKernel) -> bool:
+        step = None  # a kernel that does not start is no student's fault
+        try:
+            kernel.run(f"{_HELPER}.prepare(get_ipython(), {self.language!r})", _OUR_SECONDS)
             for step in (step for step in self._all_steps() if step not in self.stopped):
-                guarded = f"{_HELPER}.run_students_cell(get_ipython(), {step.source!r})"
-                try:
-                    self._record(step, run(guarded if step.is_students else step.source, seconds))
-                except (CellTimeoutError, DeadKernelError) as error:
-                    is_dead = isinstance(error, DeadKernelError)
-                    self.stopped[step] = DIED if is_dead else Message("timeout after {:.0f} s", seconds)
-                    return False
+                if step.test:
+                    self._test(kernel, step.test)
+                elif step.is_students:
+                    guarded = f"{_HELPER}.run_students_cell(get_ipython(), {step.source!r})"
+                    if (reply := kernel.run(guarded, self.setting.seconds)).get("ename") == CellFault.__name__:
+                        self._faults[step.source] = reply["evalue"]
+                else:
+                    kernel.run(step.source, self.setting.seconds)
+        except (TimeoutError, KernelDied) as error:
+            if step:
+                timeout = Message("timeout after {:.0f} s", self.setting.seconds)
+                self.stopped[step] = DIED if isinstance(error, KernelDied) else timeout
+            return False
         return True
 
-    def _record(self, step: Step, outputs: Outputs) -> None:
-        error = next((output for output in outputs if output.output_type == "error"), None)
-        if error and error.ename == CellFault.__name__:
-            self._faults[step.source] = error.evalue
-        if step.test:
-            test = next(cell for cell in self.master.cells if grade_id(cell) == step.test)
-            attempt = _attempt(NotebookNode(test, outputs=outputs), error)
-            self.attempts[step.test] = max(self.attempts.get(step.test, attempt), attempt, key=lambda each: each[:3])
+    def _test(self, kernel: MarkingKernel, name: str) -> None:
+        """It passes only if the kernel says so, the real checks ran, and a wrong answer can still fail after it."""
+        test = next(cell for cell in self.master.cells if grade_id(cell) == name)
+        checks = notebooks.checks_in(test.source) if self._has_our_check else 0
+        kernel.run(f"{_HELPER}.before_test(get_ipython(), {self.language!r}, {checks > 0})", _OUR_SECONDS)
+        attempt = _attempt(test, kernel.run(test.source, self.setting.seconds))
+        proof = kernel.run(f"{_HELPER}.after_test({checks})", _OUR_SECONDS)
+        if (attempt.is_right or attempt.score) and proof.get("ename") != WrongAnswer.__name__:
+            attempt = Attempt(comment=_CANNOT_FAIL)
+        self.attempts[name] = max(self.attempts.get(name, attempt), attempt, key=lambda each: each[:3])
 
     def comment(self, test: NotebookNode, answers: Sequence[str]) -> str:
         attempt = self.attempts[str(grade_id(test))]
@@ -231,20 +276,24 @@ class _Run:
             yield Message("{}, in {}", why, Message("the test {}", step.test) if step.test else place)
 
 
-def _attempt(test: NotebookNode, error: NotebookNode | None) -> Attempt:
+def _attempt(test: NotebookNode, reply: dict[str, Any]) -> Attempt:
+    if reply["status"] != "ok":
+        comment = _explained(reply.get("ename", ""), reply.get("evalue", ""), reply.get("traceback", []))
+        return Attempt(0, False, "NameError" not in comment, comment, reply.get("ename") == EndlessLoop.__name__)
+    # In nbgrader's format, a test that ends in a number gives that many points.
+    if (value := reply["user_expressions"].get("value", {})).get("status") != "ok":
+        return Attempt(comment=_CANNOT_FAIL)
+    value = new_output("execute_result", data={"text/plain": value["data"].get("text/plain") or "None"})
     try:
-        score, comment = determine_grade(test)[0], _explained(error) if error else Message("partly right")
+        score = determine_grade(NotebookNode(test, outputs=[value]))[0]
     except ValueError as refusal:
-        score, comment = 0, str(refusal)
-    is_right = not error and score == points_of(test)
-    is_endless = error is not None and error.ename == EndlessLoop.__name__
-    return Attempt(score, is_right, "NameError" not in comment, comment, is_endless)
+        return Attempt(0, False, True, str(refusal))
+    return Attempt(score, score == points_of(test), True, Message("partly right"))
 
 
-def _explained(error: NotebookNode) -> str:
-    if error.ename in (WrongAnswer.__name__, EndlessLoop.__name__):
-        return error.evalue[:900]
-    trace = re.sub(r"\x1b\[[\d;]*m", "", "\n".join(error.traceback))
-    lines = re.findall(r"<your cell \d+>:(\d+)", trace)
-    fault = f"{error.ename}: {error.evalue}".removesuffix(": ")[:600]
+def _explained(name: str, message: str, traceback: Sequence[str]) -> str:
+    if name in (WrongAnswer.__name__, EndlessLoop.__name__):
+        return message[:900]
+    lines = re.findall(r"<your cell \d+>:(\d+)", re.sub(r"\x1b\[[\d;]*m", "", "\n".join(traceback)))
+    fault = f"{name}: {message}".removesuffix(": ")[:600]
     return Message("{}\n  on line {} of your cell", fault, lines[-1]) if lines else fault

@@ -1,26 +1,33 @@
 """Notebooks in nbgrader's format: what their cells' metadata says, and the student's copy of a master."""
 
+import ast
 import logging
 import re
 from contextlib import suppress
 from copy import deepcopy
+from itertools import pairwise
 from pathlib import Path
 
 import nbformat
 from nbformat import NotebookNode
 from nbgrader.nbgraderformat import MetadataValidator, SchemaTooNewError, SchemaTooOldError
-from nbgrader.preprocessors import ClearHiddenTests, ClearOutput, ClearSolutions, ComputeChecksums, LockCells
-from nbgrader.utils import compute_checksum, is_grade, is_solution, is_task
+from nbgrader.preprocessors import ClearHiddenTests, ClearMarkScheme, ClearOutput, ClearSolutions, LockCells
+from nbgrader.utils import compute_checksum, is_grade, is_locked, is_solution, is_task
 
 from gcsa_lite.charsets import read_text
-from gcsa_lite.classroom.student_progress import STUB
+from gcsa_lite.course.checks import CHECK_LINE
 from gcsa_lite.errors import GcsaError, explained, first_line
-from gcsa_lite.language import ENGLISH, language_of, tr
+from gcsa_lite.language import ENGLISH, Message, language_of, tr
 
 # The tag of a slow lesson cell that no exercise needs.
 SKIP = "skip-in-grading"
 SET_UP = "cloud-set-up"
 ONE_FILE = "gcsa_from_scratch.py"
+# nbgrader's own stub raises, which would stop Run All.
+_STUB = Message("pass  # Replace this line with your code.")
+_THE_CHECK = Message("The check. Write your answer above this line, and run this cell.")
+_MARKING_ONLY = Message("# Marking tries more examples here. There is nothing for you to run.")
+PICTURE = re.compile(r"data:image/[\w+.-]+;base64,[\w+/=]+", re.ASCII)
 _WIDGET_VIEW = "application/vnd.jupyter.widget-view+json"
 _MASTER_ERRORS = (nbformat.ValidationError, SchemaTooOldError, SchemaTooNewError, RuntimeError, ValueError)
 _DEFINITION = re.compile(r"^(?:(?:def|class)\s+(\w+)|(\w+)\s*=(?!=))", re.MULTILINE)
@@ -74,21 +81,53 @@ def students_cells(work: NotebookNode, handout: NotebookNode) -> list[NotebookNo
     return [cell for cell in others if SET_UP not in tags_of(cell)]
 
 
+def answer_and_check(source: str) -> tuple[str, str]:
+    """The two parts of an exercise's cell. The second is empty where the check has a cell of its own."""
+    answer, line, check = source.partition(CHECK_LINE)
+    return answer.rstrip(), line + check
+
+
 def answers_in(work: NotebookNode, handout: NotebookNode) -> dict[str, NotebookNode]:
     """By the exercise's id: what was written in its cell, or else in another cell that defines the same name."""
     answers, others = {}, students_cells(work, handout)
     for blank in filter(is_solution, handout.cells):
+        stub, _ = answer_and_check(blank.source)
         own = [cell for cell in work.cells if grade_id(cell) == grade_id(blank) and is_edited(cell)]
-        written = [cell for cell in own if cell.source.strip() not in ("", blank.source.strip())]
-        if written := written or [cell for cell in others if defined_names(cell.source) & defined_names(blank.source)]:
-            answers[str(grade_id(blank))] = written[-1]
+        own = [cell for cell in own if answer_and_check(cell.source)[0].strip() not in ("", stub.strip())]
+        if pieces := own or [cell for cell in others if defined_names(cell.source) & defined_names(stub)][-1:]:
+            answers[str(grade_id(blank))] = _joined(pieces)
     return answers
 
 
+def _joined(pieces: list[NotebookNode]) -> NotebookNode:
+    """A cell that is split or copied gives its id to each piece. A piece that is not Python spoils no other."""
+    if len(pieces) == 1:
+        return pieces[0]
+    sources = [piece.source for piece in pieces]
+    if pieces[-1].cell_type == "code" and not _is_python("\n".join(sources)):
+        whole = list(filter(_is_python, sources))
+        sources = whole if defined_names("\n".join(whole)) >= defined_names("\n".join(sources)) else sources
+    attachments = {name: picture for piece in pieces for name, picture in piece.get("attachments", {}).items()}
+    return NotebookNode(pieces[-1], source="\n".join(sources), attachments=attachments)
+
+
+def _is_python(source: str) -> bool:
+    with suppress(SyntaxError, ValueError):
+        return bool(ast.parse(source))
+    return False
+
+
 def source_for(blank: NotebookNode, answer: NotebookNode) -> str:
-    """What goes into the `blank` cell. Code that was written in a Markdown cell may stand between fences."""
+    """What answers the `blank` cell. Code that was written in a Markdown cell may stand between fences."""
     fenced = re.findall(r"^```[^\n]*\n(.*?)^```", answer.source, re.DOTALL | re.MULTILINE)
     return "\n".join(fenced) if fenced and blank.cell_type == "code" and answer.cell_type != "code" else answer.source
+
+
+def pictures_in(answer: NotebookNode) -> tuple[str, ...]:
+    """As data URLs, so that a page needs no other file. JupyterLab attaches a picture, and Colab writes it in."""
+    forms = (form for picture in answer.get("attachments", {}).values() for form in picture.items())
+    attached = [f"data:{kind};base64,{''.join(''.join(data).split())}" for kind, data in forms]
+    return tuple(PICTURE.findall(" ".join([*attached, answer.source])))
 
 
 def read_notebook(path: Path) -> NotebookNode:
@@ -118,23 +157,41 @@ def read_masters(source: Path) -> dict[str, NotebookNode]:
         with explained(str(source / name), *_MASTER_ERRORS):
             MetadataValidator().validate_nb(master)
             student_copy(master)
+            if any(re.search(r"^\s*###.*\bAUTOTEST\b", cell.source, re.MULTILINE) for cell in graded_cells(master)):
+                raise ValueError("its AUTOTEST lines would test nothing here; write them with check or assert")
     return masters
 
 
-def student_copy(master: NotebookNode) -> NotebookNode:
-    """With no solutions, hidden tests or outputs."""
+def without_solutions(master: NotebookNode) -> NotebookNode:
+    """Nor has it hidden tests, mark schemes or outputs."""
     notebook = deepcopy(master)
     notebook.metadata.pop("widgets", None)
-    stub = str(tr(STUB, language=language_of(master)))
-    steps = (LockCells(), ClearSolutions(code_stub={"python": stub}), ClearHiddenTests(), ClearOutput())
-    for step in (*steps, ComputeChecksums()):
+    solutions = ClearSolutions(code_stub={"python": str(tr(_STUB, language=language_of(master)))})
+    for step in (LockCells(), solutions, ClearHiddenTests(), ClearMarkScheme(enforce_metadata=False), ClearOutput()):
         # What they log, they raise too.
         step.log = logging.Logger("unheard", logging.CRITICAL)
         notebook, _ = step.preprocess(notebook, {})
+    return notebook
+
+
+def student_copy(master: NotebookNode) -> NotebookNode:
+    """Each check moves into its answer's cell, so that it can never judge an answer that is no longer there."""
+    notebook, language = without_solutions(master), language_of(master)
+    for answer, test in pairwise(cell for cell in notebook.cells if cell.cell_type == "code"):
+        if is_solution(answer) and is_grade(test) and not is_solution(test) and checks_in(test.source):
+            answer.source += f"\n\n\n{CHECK_LINE}{tr(_THE_CHECK, language=language)}\n{test.source}"
+            test.source, test.metadata.jupyter = str(tr(_MARKING_ONLY, language=language)), {"source_hidden": True}
     for cell in notebook.cells:
         if cell.cell_type == "markdown":
             cell.source = relinked(cell.source)
+        if is_solution(cell) or is_grade(cell) or is_locked(cell):
+            cell.metadata.nbgrader.update(checksum=compute_checksum(cell), cell_type=cell.cell_type)
     return notebook
+
+
+def checks_in(source: str) -> int:
+    """The calls of `check` that every run of this code makes."""
+    return len(re.findall(r"^check\(", source, re.MULTILINE))
 
 
 def relinked(markdown: str) -> str:

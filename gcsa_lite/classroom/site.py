@@ -86,7 +86,7 @@ def for_readers(executed: NotebookNode, name: str, figures: Path) -> NotebookNod
     notebook, language = deepcopy(executed), language_of(executed)
     notebooks.remove_widgets(notebook)
     cells = [] if notebooks.title_of(notebook) else [new_markdown_cell(f"# {name}")]
-    for cell, blank in zip(notebook.cells, notebooks.student_copy(notebook).cells, strict=True):
+    for cell, blank in zip(notebook.cells, notebooks.without_solutions(notebook).cells, strict=True):
         if not _LEFT_OUT.isdisjoint(notebooks.tags_of(cell)):
             continue
         if is_solution(cell):

@@ -5,7 +5,7 @@ from collections import Counter, defaultdict
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, replace
-from itertools import count
+from itertools import combinations, count, starmap
 from pathlib import Path
 from typing import NamedTuple
 from unicodedata import normalize
@@ -17,6 +17,7 @@ from gcsa_lite.files.archives import ZIP_ERRORS, copy_member, members, unpacked_
 from gcsa_lite.files.tables import ROWS_ABOVE_HEADER, cells_of
 from gcsa_lite.files.workbooks import WORKBOOK_SUFFIXES, sheets
 from gcsa_lite.outputs import is_our_output
+from gcsa_lite.text.words import fold
 
 FEEDBACK = "-feedback"
 MOST_DEPTH = 3
@@ -34,7 +35,6 @@ _ABOUT_THE_WORK = re.compile(
     re.IGNORECASE,
 )
 _LONG_NUMBER = re.compile(r"\d{6,}")
-_NUMBER_AND_NAME = re.compile(r"([A-Za-z]{0,3}\d{6,})[ _+-]*([\u4e00-\u9fff]{2,4})(?![\u4e00-\u9fff])")
 
 Parts = tuple[str, ...]
 _NAME_HEAD = re.compile("(学生)?姓名|名字|student|(student |full |first |last |sur)?name", re.IGNORECASE)
@@ -131,14 +131,27 @@ def _first_numbered(names: Sequence[_Name]) -> _Name | None:
 
 
 def _joined_by_number(files: list[HandedIn]) -> list[HandedIn]:
-    """`2023001_张三_字典树` and `2023001张三` are one student, unless the whole class begins its names so."""
-    first, joined = dict[object, Student](), []
+    """`2023001_张三` and `zhangsan-2023001` are one student. A number of two people, such as a date, is nobody's."""
+    holders = defaultdict(list)
     for file in files:
-        if file.student and not file.student.id and (found := _NUMBER_AND_NAME.match(file.student.name)):
-            file = replace(file, student=first.setdefault(found.groups(), Student(found[0])))
-        joined.append(file)
-    before, after = ({(file.student, file.notebook) for file in each} for each in (files, joined))
-    return joined if len(after) > len(before) / 2 else files
+        for number in _LONG_NUMBER.findall(file.student.name) if file.student and not file.student.id else ():
+            holders[number].append(file)
+    joined = {}
+    for _, its_files in sorted(holders.items(), key=lambda item: len(item[1])):
+        if not any(starmap(_are_two_people, combinations(its_files, 2))):
+            names = [file.student.name for file in its_files if file.student]
+            joined |= dict.fromkeys(its_files, Student(min(names, key=lambda name: (name.isascii(), name))))
+    return [replace(file, student=joined.get(file, file.student)) for file in files]
+
+
+def _are_two_people(first: HandedIn, second: HandedIn) -> bool:
+    """Whether, in one script, each name has a letter that the other lacks. A title may differ between two notebooks."""
+    for script in ("[a-z]+", "[\u4e00-\u9fff]+"):
+        words = [set(re.findall(script, fold(file.student.name))) for file in (first, second) if file.student]
+        letters, others = (Counter("".join(each)) for each in words)
+        if letters - others and others - letters and (first.notebook == second.notebook or not words[0] & words[1]):
+            return True
+    return False
 
 
 def labels(students: Sequence[Student]) -> dict[Student, str]:

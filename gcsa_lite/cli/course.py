@@ -113,19 +113,28 @@ def grade(
     out: Annotated[Path, Option(help="The gradebook to write, as CSV. Feedback goes in a folder beside it.")],
     source: Source = None,
     timeout: Annotated[
-        int | None, Option(min=1, help="Seconds for one cell. Default: five times the whole master's, at least 60.")
+        int | None,
+        Option(min=1, help="Seconds of work for one cell. Default: five times the whole master's, at least 60."),
     ] = None,
     jobs: Annotated[int, Option(min=1, help="How many notebooks run at once.")] = 2,
     roster: Annotated[Path | None, Option(help="The class's names and numbers, as CSV, Excel or one a line.")] = None,
+    language: Annotated[Language, Option(help="That of the summary: en or zh.")] = "en",
+    no_sandbox: Annotated[bool, Option("--no-sandbox", help="Run the students' code with your rights.")] = False,
 ) -> None:
-    """Mark students' notebooks. This runs their code with your rights, and is no sandbox."""
-    from gcsa_lite.classroom.gradebook import difficulties, grade_class, write_gradebook
+    """Mark students' notebooks. Their code runs in a sandbox, with no network and none of your files."""
+    from gcsa_lite.classroom.examiner import grade_class
+    from gcsa_lite.classroom.gradebook import difficulties, write_gradebook
+    from gcsa_lite.classroom.sandbox import Sandbox
     from gcsa_lite.classroom.submissions import read_roster
 
     check_output(out, [submissions, roster, source])
     if out.suffix.lower() in (".xlsx", ".xls", ".zip"):
         raise GcsaError(f"the gradebook is CSV, which does not fit the name {out}; end it in .csv")
-    gradebook = grade_class(submissions, source or NOTEBOOKS, timeout, jobs, read_roster(roster) if roster else ())
+    students, source = read_roster(roster) if roster else (), source or NOTEBOOKS
+    sandbox = None if no_sandbox else Sandbox([submissions, source, out.parent, *filter(None, [roster])])
+    if no_sandbox:
+        log.warning("Warning: with no sandbox, the students' code runs with your rights.")
+    gradebook = grade_class(submissions, source, sandbox, timeout, jobs, students, language)
     written = write_gradebook(gradebook, out)
     # Students wrote some of this, so its control codes are shown and not obeyed.
     for place, why in sorted(gradebook.unused.items()):

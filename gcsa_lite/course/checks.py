@@ -1,8 +1,10 @@
 """Checking an answer to an exercise. The kind of container that holds the right values costs nothing."""
 
 import dis
+import hashlib
 import linecache
 import math
+import re
 import sys
 import traceback
 from collections import deque
@@ -21,7 +23,12 @@ Answer = Callable[..., Any]
 _NOT_ANSWERED = Message("Not answered yet: the function returns nothing. If you have written it, add a `return`.")
 _NO_FORWARD = Message("Not answered yet: `forward` returns nothing. If you have written it, add a `return`.")
 _RUN_ABOVE = Message("run the cells above this one first (Run ▸ Run All Above Selected Cell)")
+# In a student's copy, an answer shares its cell with its check, which begins at this line.
+CHECK_LINE = "# ──── "
+CHECKED = "gcsa_check"  # the key of a verdict, in the metadata of that cell's output
 _passed: list[Answer] = []
+# While a marking test runs, every check is strict, and each answer that passes is noted here.
+passed_in_marking: list[Answer] | None = None
 
 
 def check(
@@ -44,7 +51,10 @@ def check(
     without = [notebook.get(thing) if isinstance(thing, str) else thing for thing in without]
     watch = partial(Watch, without=without, using=using, printout=printout)
     _passed[:] = [other for other in _passed if other is not answer]
+    strict, cell = strict or passed_in_marking is not None, _running_exercise()
     try:
+        if cell and not _is_written_in(cell, answer, notebook):
+            raise WrongAnswer(tr("This cell does not define `{}`. Write it here, above the check's line.", name))
         _try_all(answer, cases, name, watch)
     except WrongAnswer as fault:
         if strict:
@@ -52,9 +62,32 @@ def check(
         verdict = f"✗ {fault}"
     else:
         _passed.append(answer)
+        if passed_in_marking is not None:
+            passed_in_marking.append(answer)
         verdict = tr("✓ Right on the marking examples.") if strict else tr("✓ Right on every example here.")
     printout.show()
     print(verdict)
+    if cell:
+        record = {CHECKED: {"cell": fingerprint(cell), "is_right": verdict.startswith("✓")}}
+        sys.modules["IPython.display"].display({"text/plain": ""}, raw=True, metadata=record)
+
+
+def _running_exercise() -> str:
+    """The source of the cell that is running, if that is an answer with its check."""
+    shell = sys.modules["IPython"].get_ipython() if "IPython" in sys.modules else None
+    source = shell.history_manager.input_hist_raw[-1] if shell and passed_in_marking is None else ""
+    return source if CHECK_LINE in source else ""
+
+
+def _is_written_in(cell: str, answer: Answer, notebook: dict[str, Any]) -> bool:
+    """If the cell no longer defines the answer, the kernel still holds an earlier one."""
+    code = re.sub("#.*", "", cell.partition(CHECK_LINE)[0])
+    names = [name for name, value in notebook.items() if value is answer]
+    return not names or any(re.search(rf"^(def |class |.*import .*)?\b{name}\b", code, re.MULTILINE) for name in names)
+
+
+def fingerprint(source: str) -> str:
+    return hashlib.sha256(source.strip().encode(errors="replace")).hexdigest()[:16]
 
 
 def yours_or_ours(yours: Answer, ours: Answer) -> Answer:

@@ -1,9 +1,13 @@
 import shutil
+import sys
+from pathlib import Path
 
 import nbformat
 import pytest
 from nbformat.v4 import new_code_cell, new_markdown_cell, new_notebook, new_output
 
+from gcsa_lite import GcsaError
+from gcsa_lite.classroom.sandbox import Sandbox
 from gcsa_lite.classroom.site import write_site
 from gcsa_lite.resources import NOTEBOOKS
 
@@ -11,6 +15,17 @@ from gcsa_lite.resources import NOTEBOOKS
 def graded(name, source, points=None, solution=False, new_cell=new_code_cell):
     marks = {"grade_id": name, "schema_version": 3, "solution": solution, "locked": not solution}
     return new_cell(source, metadata={"nbgrader": marks | {"grade": bool(points), "points": points or 0}})
+
+
+@pytest.fixture(scope="session")
+def sandbox():
+    """None on a computer that has none. Where `make env` has brought one, it must work."""
+    try:
+        return Sandbox()
+    except GcsaError:
+        if Path(sys.prefix, "bin", "bwrap").exists():
+            raise
+        return None
 
 
 @pytest.fixture(scope="session")

@@ -7,8 +7,8 @@ from nbformat.v4 import new_code_cell, new_notebook
 from nbgrader.utils import is_solution
 
 from gcsa_lite.classroom.handout import START, renew_course, write_handout
-from gcsa_lite.classroom.marking import mark
-from gcsa_lite.classroom.notebooks import grade_id, read_masters, read_notebook
+from gcsa_lite.classroom.marking import Setting, mark
+from gcsa_lite.classroom.notebooks import answer_and_check, grade_id, read_masters, read_notebook
 from gcsa_lite.language import language_of
 from gcsa_lite.resources import NOTEBOOKS
 
@@ -20,7 +20,7 @@ def contents(folder):
 
 
 def answers(path):
-    return {grade_id(cell): cell.source for cell in read_notebook(path).cells if is_solution(cell)}
+    return {grade_id(c): answer_and_check(c.source)[0] for c in read_notebook(path).cells if is_solution(c)}
 
 
 def edit(path, change):
@@ -40,7 +40,7 @@ def test_a_released_folder_keeps_its_old_notebooks_and_its_answers_still_earn_th
     assert sorted(path.name for path in tmp_path.glob("*.ipynb")) == [START, *read_masters(NOTEBOOKS)]
     news = read_notebook(tmp_path / START).cells[0].source
     assert "old-notebooks-1" in news and "new notebooks: 3." in news
-    row = mark(read_notebook(tmp_path / FIRST), read_masters(NOTEBOOKS)[FIRST], NOTEBOOKS, 60)
+    row = mark(read_notebook(tmp_path / FIRST), read_masters(NOTEBOOKS)[FIRST], Setting(NOTEBOOKS, 60, None))
     assert [each.comment == "right" for each in row.marks] == [True, True, True, False] and row.status == "ok"
 
     renewed = contents(tmp_path)
@@ -65,7 +65,7 @@ def test_an_answer_brings_its_helpers_and_may_stand_in_another_cell(tmp_path):
     mine = "def count_nodes(entries):\n    return 1 + len({p for scratch in entries for p in all_prefixes(scratch)})"
     edit(old, lambda cells: cells.extend(map(new_code_cell, [mine, *helpers, "scratch = 1"])))
     renew_course(tmp_path)
-    sources = [cell.source for cell in read_notebook(old).cells]
+    sources = [answer_and_check(cell.source)[0] for cell in read_notebook(old).cells]
     assert sources[sources.index(mine) - 2 :][:2] == helpers and "scratch = 1" not in sources
 
 
@@ -106,5 +106,8 @@ def test_an_import_in_a_lessons_cell_and_a_cell_that_fills_a_table_come_along(tm
 
     edit(old := Path(shutil.copy(STORED / f"handout-{release}" / FIRST, tmp_path)), work)
     renew_course(tmp_path)
-    assert mark(read_notebook(old), read_masters(NOTEBOOKS)[FIRST], NOTEBOOKS, 60).marks[0].comment == "right"
+    assert (
+        mark(read_notebook(old), read_masters(NOTEBOOKS)[FIRST], Setting(NOTEBOOKS, 60, None)).marks[0].comment
+        == "right"
+    )
     assert "course.style" not in old.read_text(encoding="utf-8")

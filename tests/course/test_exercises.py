@@ -9,7 +9,8 @@ from textwrap import indent
 import pytest
 from nbgrader.utils import is_grade, is_solution
 
-from gcsa_lite.classroom.notebooks import grade_id, points_of, read_masters, student_copy
+from gcsa_lite.classroom.notebooks import grade_id, points_of, read_masters, student_copy, without_solutions
+from gcsa_lite.course import checks
 from gcsa_lite.course.watching import WrongAnswer
 from gcsa_lite.resources import NOTEBOOKS
 
@@ -19,6 +20,7 @@ def code_cells(notebook):
 
 
 MASTERS = read_masters(NOTEBOOKS)
+HANDOUTS = {name: student_copy(master) for name, master in MASTERS.items()}
 WRONG = tomllib.loads(Path(__file__).with_name("wrong_answers.toml").read_text(encoding="utf-8"))
 EDITED = tomllib.loads(Path(__file__).with_name("edited_answers.toml").read_text(encoding="utf-8"))
 [LESSONS_GCSA] = [c.source for c in MASTERS["07_training.ipynb"].cells if c.source.startswith("class GCSA")]
@@ -29,7 +31,9 @@ NOTEBOOK_OF = {grade_id(c): name for name, master in MASTERS.items() for c in co
 class Exercise:
     def __init__(self, name):
         master = MASTERS[NOTEBOOK_OF[name]]
-        ours, theirs = ({grade_id(c): c.source for c in notebook.cells} for notebook in (master, student_copy(master)))
+        ours, theirs = (
+            {grade_id(c): c.source for c in notebook.cells} for notebook in (master, without_solutions(master))
+        )
         self.solution, self.blank = ours[f"{name}-answer"], theirs[f"{name}-answer"]
         self.marking, self.visible = ours[name], theirs[name]
         # Only the lesson's imports and functions, since grading skips the cells that compute.
@@ -69,6 +73,22 @@ def test_the_solution_passes_and_the_blank_and_two_wrong_answers_fail(name, caps
         exercise.run(exercise.with_body(body), exercise.visible)
         assert " gives " in capsys.readouterr().out
         exercise.assert_refused(exercise.with_body(body), capsys)
+
+
+@pytest.mark.parametrize("name", NOTEBOOK_OF)
+def test_in_marking_an_answer_that_fails_only_the_visible_examples_fails(name, monkeypatch):
+    exercise, tries = Exercise(name), []
+
+    def fail_at_first(*_):
+        tries.append(name)
+        if len(tries) == 1:
+            raise WrongAnswer("the visible one")
+
+    monkeypatch.setattr(checks, "passed_in_marking", [])
+    monkeypatch.setattr(checks, "_try_all", fail_at_first)
+    assert "check(" in exercise.visible and exercise.marking.startswith(exercise.visible)
+    with pytest.raises(WrongAnswer, match="the visible one"):
+        exercise.run(exercise.solution, exercise.marking)
 
 
 @pytest.mark.parametrize(
@@ -124,9 +144,9 @@ def test_a_notebook_has_exercises_with_hints_a_chinese_synopsis_and_readings(nam
 
 
 @pytest.mark.parametrize("name", NOTEBOOK_OF)
-def test_after_a_restart_a_check_needs_no_name_but_the_answers(name):
-    exercise = Exercise(name)
-    answers = {node.name: print for node in ast.parse(exercise.solution).body if hasattr(node, "name")}
+def test_after_a_restart_an_exercises_cell_runs_alone_as_far_as_its_check(name, monkeypatch):
+    [cell] = [cell for cell in HANDOUTS[NOTEBOOK_OF[name]].cells if grade_id(cell) == f"{name}-answer"]
     tried = []
-    exec(exercise.marking.replace("check(", "record("), answers | {"record": lambda *cases, **_: tried.append(cases)})
-    assert len(tried) >= 2
+    monkeypatch.setattr("gcsa_lite.course.check", lambda *cases, **_: tried.append(cases))
+    exec(cell.source, {})
+    assert tried
