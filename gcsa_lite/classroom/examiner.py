@@ -103,8 +103,8 @@ class _Marker:
     """For one master, and its Chinese twin if it has one."""
 
     def __init__(self, path: Path, seconds: float | None, sandbox: Sandbox | None, language: str) -> None:
-        self.path, self.master, twin = path, read_notebook(path), edition_in(CHINESE, path.parent) / path.name
-        self.translations, self.language = {CHINESE: read_notebook(twin)} if twin.exists() else {}, language
+        self.path, self.master, twin = path, notebooks.read_master(path), edition_in(CHINESE, path.parent) / path.name
+        self.translations, self.language = {CHINESE: notebooks.read_master(twin)} if twin.exists() else {}, language
         self.setting = Setting(path.parent, _MASTER_SECONDS, sandbox)
         self._try_out(path, self.master, seconds)
         if any(_exercises(other) != _exercises(self.master) for other in self.translations.values()):

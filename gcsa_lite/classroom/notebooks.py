@@ -5,7 +5,7 @@ import logging
 import re
 from contextlib import suppress
 from copy import deepcopy
-from itertools import pairwise
+from itertools import pairwise, takewhile
 from pathlib import Path
 
 import nbformat
@@ -17,7 +17,7 @@ from nbgrader.utils import compute_checksum, is_grade, is_locked, is_solution, i
 from gcsa_lite.charsets import read_text
 from gcsa_lite.course.checks import CHECK_LINE
 from gcsa_lite.errors import GcsaError, explained, first_line
-from gcsa_lite.language import ENGLISH, Message, language_of, tr
+from gcsa_lite.language import CHINESE, ENGLISH, Message, language_of, tr
 
 # The tag of a slow lesson cell that no exercise needs.
 SKIP = "skip-in-grading"
@@ -94,9 +94,20 @@ def answers_in(work: NotebookNode, handout: NotebookNode) -> dict[str, NotebookN
         stub, _ = answer_and_check(blank.source)
         own = [cell for cell in work.cells if grade_id(cell) == grade_id(blank) and is_edited(cell)]
         own = [cell for cell in own if answer_and_check(cell.source)[0].strip() not in ("", stub.strip())]
+        if blank.cell_type == "markdown":
+            own += _added_below(blank, work, handout)
         if pieces := own or [cell for cell in others if defined_names(cell.source) & defined_names(stub)][-1:]:
             answers[str(grade_id(blank))] = _joined(pieces)
     return answers
+
+
+def _added_below(blank: NotebookNode, work: NotebookNode, handout: NotebookNode) -> list[NotebookNode]:
+    """A written answer may go on in new cells, up to the handout's next one."""
+    given = {key for cell in handout.cells for key in (cell.get("id"), cell.source)} - {None, ""}
+    places = [place for place, cell in enumerate(work.cells) if grade_id(cell) == grade_id(blank)]
+    below = work.cells[places[-1] + 1 :] if places else []
+    added = takewhile(lambda cell: not grade_id(cell) and given.isdisjoint((cell.get("id"), cell.source)), below)
+    return [cell for cell in added if cell.cell_type != "code" and cell.source.strip()]
 
 
 def _joined(pieces: list[NotebookNode]) -> NotebookNode:
@@ -147,12 +158,20 @@ def edition_in(language: str, source: Path) -> Path:
     return source if language == ENGLISH else source / language
 
 
+def read_master(path: Path) -> NotebookNode:
+    """One in the Chinese folder is marked as Chinese, and so are the copies that students get."""
+    master = read_notebook(path)
+    for cell in master.cells if path.parent.name == CHINESE else ():
+        cell.metadata.lang = CHINESE
+    return master
+
+
 def read_masters(source: Path) -> dict[str, NotebookNode]:
     """The notebooks of a folder by file name, each known to give a handout."""
     paths = sorted(source.glob("[!.]*.ipynb"))
     if not paths:
         raise GcsaError(f"there are no notebooks in {source}")
-    masters = {path.name: read_notebook(path) for path in paths}
+    masters = {path.name: read_master(path) for path in paths}
     for name, master in masters.items():
         with explained(str(source / name), *_MASTER_ERRORS):
             MetadataValidator().validate_nb(master)

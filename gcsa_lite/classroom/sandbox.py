@@ -48,7 +48,7 @@ class Sandbox:
     def around(self, command: Sequence[str], folder: Path) -> list[str]:
         """The same command, confined. It may write to `folder`, and to a /tmp of its own."""
         libraries = [*site.getsitepackages(), *([site.getusersitepackages()] if site.ENABLE_USER_SITE else [])]
-        shown = [Path(path) for path in (*_SYSTEM, sys.base_prefix, sys.prefix, *libraries, _PACKAGE, BUNDLED_DATA)]
+        shown = [*map(Path, (*_SYSTEM, sys.base_prefix, sys.prefix, *libraries)), _PACKAGE, BUNDLED_DATA]
         mounts = []
         for path, outer in product(self._private, shown):
             if path.is_relative_to(outer.resolve()):

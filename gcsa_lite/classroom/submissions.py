@@ -134,9 +134,9 @@ def _joined_by_number(files: list[HandedIn]) -> list[HandedIn]:
     """`2023001_张三` and `zhangsan-2023001` are one student. A number of two people, such as a date, is nobody's."""
     holders = defaultdict(list)
     for file in files:
-        for number in _LONG_NUMBER.findall(file.student.name) if file.student and not file.student.id else ():
+        for number in _LONG_NUMBER.findall(fold(file.student.name)) if file.student and not file.student.id else ():
             holders[number].append(file)
-    joined = {}
+    joined: dict[HandedIn, Student] = {}
     for _, its_files in sorted(holders.items(), key=lambda item: len(item[1])):
         if not any(starmap(_are_two_people, combinations(its_files, 2))):
             names = [file.student.name for file in its_files if file.student]

@@ -53,8 +53,10 @@ def check(
     _passed[:] = [other for other in _passed if other is not answer]
     strict, cell = strict or passed_in_marking is not None, _running_exercise()
     try:
-        if cell and not _is_written_in(cell, answer, notebook):
-            raise WrongAnswer(tr("This cell does not define `{}`. Write it here, above the check's line.", name))
+        if not cases:
+            raise WrongAnswer(tr("This check has no examples."))
+        if cell:
+            _look_for_answer(cell, answer, notebook)
         _try_all(answer, cases, name, watch)
     except WrongAnswer as fault:
         if strict:
@@ -79,11 +81,17 @@ def _running_exercise() -> str:
     return source if CHECK_LINE in source else ""
 
 
-def _is_written_in(cell: str, answer: Answer, notebook: dict[str, Any]) -> bool:
-    """If the cell no longer defines the answer, the kernel still holds an earlier one."""
-    code = re.sub("#.*", "", cell.partition(CHECK_LINE)[0])
+def _look_for_answer(cell: str, answer: Answer, notebook: dict[str, Any]) -> None:
+    """If the cell no longer defines it, the kernel still holds an earlier one."""
+
+    def defines(name: str) -> bool:
+        return bool(re.search(rf"^(def |class |.*import .*)?\b{name}\b", cell.partition(CHECK_LINE)[0], re.MULTILINE))
+
+    if re.search(r"^def check\b", cell, re.MULTILINE):
+        raise WrongAnswer(tr("The check needs the name `check`. Give your own function another name."))
     names = [name for name, value in notebook.items() if value is answer]
-    return not names or any(re.search(rf"^(def |class |.*import .*)?\b{name}\b", code, re.MULTILINE) for name in names)
+    if names and not any(map(defines, names)):
+        raise WrongAnswer(tr("This cell does not define `{}`. Write it here, above the check's line.", names[0]))
 
 
 def fingerprint(source: str) -> str:

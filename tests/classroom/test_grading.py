@@ -23,6 +23,7 @@ from gcsa_lite.classroom.gradebook import Gradebook, difficulties, write_gradebo
 from gcsa_lite.classroom.kernels import marking_kernel
 from gcsa_lite.classroom.marking import LACKING, Mark, Marked, Setting, mark
 from gcsa_lite.classroom.notebooks import grade_id, graded_cells, points_of, read_masters, student_copy
+from gcsa_lite.language import language_of
 from gcsa_lite.outputs import write_output
 from gcsa_lite.resources import NOTEBOOKS
 
@@ -224,6 +225,10 @@ def test_nobody_is_marked_by_a_test_that_cannot_fail(test, cause, grade_class, o
         grade_class(tmp_path / "in", source)
 
 
+def test_a_master_in_the_chinese_folder_gives_chinese_handouts(own_source, tmp_path):
+    assert language_of(student_copy(read_masters(shutil.copytree(own_source, tmp_path / "zh"))["week1.ipynb"])) == "zh"
+
+
 def test_a_mark_scheme_does_not_reach_the_students(own_source):
     master = read_masters(own_source)["week1.ipynb"]
     master.cells[0].source = "Why?\n=== BEGIN MARK SCHEME ===\nBecause.\n=== END MARK SCHEME ==="
@@ -232,11 +237,13 @@ def test_a_mark_scheme_does_not_reach_the_students(own_source):
 
 def test_a_picture_in_a_written_answer_is_on_the_page(grade_class, own_source, tmp_path):
     notebook = student_copy(read_masters(own_source)["week2.ipynb"])
-    notebook.cells[0].source = "![a](attachment:a.png) ![b](data:image/jpeg;base64,Qg==)"
+    notebook.cells[0].source = "![a](attachment:a.png)"
+    notebook.cells.append(new_markdown_cell("It goes on here: ![b](data:image/jpeg;base64,Qg==)"))
     notebook.cells[0].attachments = {"a.png": {"image/png": "QQ=="}, "b": {'image/png"onerror="': "QQ=="}}
     hand_in(tmp_path / "in" / "ann", "week2.ipynb", notebook)
     write_gradebook(grade_class(tmp_path / "in", own_source), tmp_path / "grades.csv")
     page = (tmp_path / "grades-feedback" / "ann.html").read_text(encoding="utf-8")
+    assert "It goes on here" in page
     assert re.findall('<img src="([^"]*)', page) == ["data:image/png;base64,QQ==", "data:image/jpeg;base64,Qg=="]
 
 

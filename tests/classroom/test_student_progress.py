@@ -59,6 +59,10 @@ def test_a_renamed_answer_does_not_pass_on_the_one_that_the_kernel_still_holds(s
     assert shown.startswith("✗ This cell does not define `count_nodes`") and state == "wrong"
 
 
+def test_a_helper_that_is_called_check_is_named_as_the_cause(student):
+    assert "another name" in student("return check(entries)\n\ndef check(entries): return 0")[0]
+
+
 def test_a_tick_does_not_count_once_the_answer_is_edited(student):
     student(RIGHT)
     assert student("return 0", run=False) == ("✓ Right on every example here.\n", "not checked")
