@@ -96,7 +96,7 @@ def test_a_closed_pipe_ends_quietly(live):
         ("detect {file} --format html", '{"body": "好"}', "--column"),
         ("detect {file} --encoding klingon", "好", "klingon"),
         ("train --data {missing} --out {out}", "", "No such file"),
-        ("train --data {file} --out {out}", "好", "give --lexicon"),
+        ("train --data {file} --out {out}", "好", "as --lexicon"),
         ("train --data {file} --out {out}", '{"text": "好", "spans": [{"start": 0, "end": 2}]}', "outside its text"),
         ("train --data sample --lexicon {file} --out {out}", "", "is empty"),
         ("train --data sample --out {file}", "", "cannot write"),

@@ -23,8 +23,8 @@ from gcsa_lite.text.groups import group_names, is_place, is_region
 from gcsa_lite.text.spans import (
     Detection,
     Found,
-    Guess,
     Judgement,
+    Likeness,
     Span,
     characters,
     leftmost_longest,
@@ -121,7 +121,7 @@ class FewShotModel:
                 spans.append(replace(max(its_hits, key=len), start=span.start, end=span.end, text=span.of(text)))
             elif guessed:
                 score, entry = fmean(scores[word] for word in guessed), candidates[max(guessed, key=scores.__getitem__)]
-                spans.append(Guess(span.start, span.end, span.of(text), score, self.lexicon[entry], entry))
+                spans.append(Likeness(span.start, span.end, span.of(text), score, self.lexicon[entry], entry))
             else:
                 spans += its_hits
         return Judgement(spans, 1.0 if hits else max((scores[word] for word in candidates), default=0.0))

@@ -44,6 +44,13 @@ class Guess(Detection):
     is_guess: ClassVar[bool] = True
 
 
+@dataclass(frozen=True)
+class Likeness(Guess):
+    """A guess that was flagged because it is like the entries, so its `nearest` is worth showing."""
+
+    is_likeness: ClassVar[bool] = True
+
+
 class Judgement(NamedTuple):
     """A text's flagged spans, and its score: the highest threshold at which it would have any."""
 

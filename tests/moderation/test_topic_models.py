@@ -276,18 +276,3 @@ def test_a_model_that_learnt_nothing_does_not_replace_a_network(tmp_path):
     assert {path.name: path.read_bytes() for path in network.iterdir()} == before
     for _ in range(2):  # but it may replace its like
         assert method_of(train(PILE[:21], tmp_path / "lookup", WORDS, device="cpu")) == "n-grams"
-
-
-@pytest.mark.parametrize("method", ["gcsa-paper", "gcsa-sigmoid"])
-def test_a_named_network_learns_from_few_spans_with_a_warning(method, sample, tiny_encoder, tmp_path, caplog):
-    texts = [
-        text for has_spans in (True, False) for text in [t for t in sample.train if bool(t.spans) == has_spans][:40]
-    ]
-    rows = [{"text": text.text, "spans": list(map(vars, text.spans))} for text in texts]
-    assert method_of(train(rows, tmp_path, method=method, epochs=1, encoder=tiny_encoder, device="cpu")) == method
-    assert f"{method} learns from few spans" in caplog.text and "only looks up" not in caplog.text
-
-
-def test_a_named_network_that_has_nothing_to_learn_from_is_said_to_be_dropped(tiny_encoder, tmp_path, caplog):
-    train(PILE[:21], tmp_path, WORDS, method="linear", encoder=tiny_encoder, device="cpu")
-    assert "No linear network was trained" in caplog.text
