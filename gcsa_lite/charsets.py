@@ -2,9 +2,11 @@
 
 import codecs
 import io
+import os
+import re
 import sys
 from collections.abc import Iterator
-from contextlib import nullcontext
+from contextlib import nullcontext, suppress
 from pathlib import Path
 from typing import Any
 
@@ -14,6 +16,7 @@ from gcsa_lite.errors import MAX_LINE_BYTES, MAX_TEXT_CHARACTERS, GcsaError, exp
 
 STDIN = Path("-")
 _BLOCK_BYTES = 1 << 17
+_ASCII, _CHINESE_WORD = bytes(range(128)), re.compile("[\u4e00-\u9fff]{2,}")
 _WORKBOOK_STARTS = (b"PK\x03\x04", b"\xd0\xcf\x11\xe0")
 
 
@@ -78,7 +81,7 @@ def _decoded(path: Path, encoding: str | None, flag: str | None, strict: bool) -
         yield (text := newlines.decode(next(blocks).decode()))
         line += text.count("\n")
     if not (encoding := encoding or _encoding_of(blocks.peek(b""))):
-        raise GcsaError(f"{path} is not text in UTF-8, UTF-16 or GBK; if it is text, {advice}")
+        raise GcsaError(f"{path} is not text in UTF-8, UTF-16, GBK or Big5; if it is text, {advice}")
     try:
         "".encode(encoding)  # refuses codecs that are not for text, such as base64
         texts = codecs.iterdecode(blocks, encoding, "strict" if strict else "surrogateescape")
@@ -94,10 +97,19 @@ def _decoded(path: Path, encoding: str | None, flag: str | None, strict: bool) -
     yield newlines.decode("", final=True)
 
 
+def is_being_written(path: Path) -> bool:
+    """Whether it is this process's standard output, which would be read without end."""
+    with suppress(OSError, ValueError, AttributeError):  # the output may be no file at all
+        return path.is_file() and os.path.samestat(path.stat(), os.fstat(sys.stdout.fileno()))
+    return False
+
+
 def _blocks(path: Path) -> Iterator[bytes]:
     """A block ends with a line, so that an encoding is never judged by half a character."""
     stdin: Any = path == STDIN and sys.stdin.buffer
     with explained(f"cannot read {path}", OSError), nullcontext(stdin) if path == STDIN else path.open("rb") as stream:
+        if path != STDIN and is_being_written(path):
+            raise GcsaError(f"{path} is also where the output goes; send that to another file")
         while block := stream.read1(_BLOCK_BYTES):
             yield block if block.endswith(b"\n") else block + stream.readline(MAX_LINE_BYTES)
 
@@ -111,7 +123,23 @@ def _encoding_of(block: bytes) -> str | None:
         block = block[: block.rfind(b"\r") + 1]
     # In UTF-16, a block stops one byte short of its last line's end. In the others, one more line does no harm.
     block += b"\n" * (len(block) % 2)
+    # Chinese words never turn up by chance in another encoding. So a bad byte beside them is named, and spoils no more.
+    in_words = 3 * len("".join(_CHINESE_WORD.findall(block.decode(errors="replace"))))
+    if 10 * in_words > len(block.translate(None, _ASCII)):
+        return "utf_8"
     # Comments are full of symbols, so no text is too untidy to be accepted.
-    readings = charset_normalizer.from_bytes(block, cp_isolation=["utf_8", "utf_16", "gb18030"], threshold=100)
-    possible = [encoding for reading in readings for encoding in reading.could_be_from_charset]
-    return "utf_8" if "utf_8" in possible else next(iter(possible), None)
+    readings = charset_normalizer.from_bytes(block, cp_isolation=["utf_8", "utf_16", "gb18030", "cp950"], threshold=100)
+    texts = {encoding: str(reading) for reading in readings for encoding in reading.could_be_from_charset}
+    return "utf_8" if "utf_8" in texts else max(texts, key=lambda name: _commonness(texts[name], name), default=None)
+
+
+def _commonness(text: str, encoding: str) -> tuple[int, bool]:
+    """GBK and Big5 can each read the other's bytes, but then give rare characters. A tie goes to GBK."""
+    from charset_normalizer.constant import COMMON_CJK_CHARACTERS
+
+    score = 0
+    for character in text[:10_000]:
+        # Each standard lists its everyday characters first.
+        in_gb, in_big5 = character.encode("gb2312", "ignore"), character.encode("big5", "ignore")
+        score += 2 * (b"\xb0" <= in_gb < b"\xd8" or b"\xa4" <= in_big5 < b"\xc7") + (character in COMMON_CJK_CHARACTERS)
+    return score, encoding == "gb18030"

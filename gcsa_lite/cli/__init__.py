@@ -21,7 +21,7 @@ Encoder = Annotated[str, Option(help="A Hugging Face encoder, by name or folder.
 Edition = Annotated[Language, Option(help="en for English, or zh for simplified Chinese.")]
 Source = Annotated[Path | None, Option(help="A folder of your own master notebooks. Default: the course's.")]
 LexiconFile = Annotated[Path | None, Option(help="One entry a line, optionally with a tab or comma and a category.")]
-LexiconEncoding = Annotated[str | None, Option(help="The word lists' encoding, if not UTF-8, UTF-16 or GBK.")]
+LexiconEncoding = Annotated[str | None, Option(help="The word lists' encoding, if not UTF-8, UTF-16, GBK or Big5.")]
 LiteralLexicon = Annotated[
     bool, Option("--literal-lexicon", help="Each line of a word list is one entry, as it stands.")
 ]
@@ -32,6 +32,6 @@ Threshold = Annotated[float | None, Option(min=0, max=1, help="The score that fl
 Pinyin = Annotated[bool, Option("--pinyin", help="Lookup also finds entries in pinyin and homophones.")]
 Column = Annotated[str | None, Option(help="The column or field that holds the text. Default: text.")]
 LabelColumn = Annotated[str | None, Option(help="The one that holds 1, 0 or nothing. Default: label.")]
-Encoding = Annotated[str | None, Option(help="The texts' encoding, if not UTF-8, UTF-16 or GBK.")]
+Encoding = Annotated[str | None, Option(help="The texts' encoding, if not UTF-8, UTF-16, GBK or Big5.")]
 Graphemes = Annotated[bool, Option("--graphemes", help="The doccano project counted grapheme clusters.")]
 OutFile = Annotated[Path | None, Option(help="The file to write. Default: print.")]

@@ -6,8 +6,10 @@ import unicodedata
 from collections import Counter
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import replace
-from itertools import chain, groupby
+from itertools import chain
 from typing import Any
+
+from more_itertools import consecutive_groups
 
 from gcsa_lite.charsets import Lines
 from gcsa_lite.errors import GcsaError, check_text, log
@@ -25,10 +27,7 @@ _DETECTORS = (
     "texts have only the spans that gcsa detect wrote, which are no labels and are not used; "
     'if a person has checked them, delete "score" from one of them'
 )
-# The token may be a space. Other columns, such as a part of speech, may stand before the tag.
-_LINE = re.compile(
-    r"(?:\s*(?P<token>\S+)\s+(?:\S+\s+)*?|(?P<space>\s)\s*)(?:O|(?P<place>[BIMES])(?:[-_](?P<kind>\S+))?)\s*"
-)
+_TAG = re.compile(r"O|(?P<place>[BIMESLU])(?:[-_](?P<kind>\S+))?")
 _SUFFIXES = (".bio", ".bioes", ".bmes", ".conll")
 
 
@@ -109,29 +108,53 @@ def _holds_tags(lines: Lines) -> bool:
     """By its name, or by its first lines: each must end in a tag, and some token must be one character."""
     if (suffix := lines.path.suffix.lower()) in (*_SUFFIXES, ".csv", ".json", ".jsonl", ".xlsx"):
         return suffix in _SUFFIXES
-    start = [_LINE.fullmatch(line) for line in lines.start().split("\n")[:20] if line.strip()]
-    return len(start) > 2 and all(start) and any(found and len(found["token"] or "") == 1 for found in start)
+    start = [line for line in lines.start().split("\n")[:20] if line.strip()]
+    return len(start) > 2 and all(map(_tag_of, start)) and any(len(token) == 1 for token in _tokens(start))
+
+
+def _tag_of(line: str) -> re.Match[str] | None:
+    return _TAG.fullmatch(line.split()[-1]) if re.search(r"\s\S", line) else None
+
+
+def _tokens(lines: Sequence[str]) -> list[str]:
+    """From the first column that is not all numbers. A line that is one field short has a space for its token."""
+    rows = [line.split() for line in lines]
+    width = Counter(map(len, rows)).most_common(1)[0][0] if rows else 0
+    columns = (
+        column for column in range(width - 1) if not all(row[column].isdecimal() for row in rows if len(row) == width)
+    )
+    column, tokens = next(columns, 0), []
+    for line, row in zip(lines, rows, strict=True):
+        space = "\u3000" if "\u3000" in line else " "
+        is_space = len(row) <= column + 1 or (len(row) < width and (column > 0 or line[0].isspace()))
+        tokens.append(space if is_space else row[column])
+    # Weibo NER writes each character with its place in its word, as in 赌0 场1.
+    if all(re.fullmatch(r"\D?\d+| ", token) for token in tokens) and any(re.match(r"\D0$", token) for token in tokens):
+        return [token[0] if len(token) > 1 else " " for token in tokens]
+    return tokens
 
 
 def _tagged_rows(lines: Lines) -> Iterator[TextRow]:
     """Every kind of span is sensitive. Tokens are joined as Chinese is written, with a space only in Latin text."""
-    sentences = (group for is_blank, group in groupby(lines, str.isspace) if not is_blank)
-    for number, sentence in enumerate(sentences, start=1):
-        text, token, spans, open_kind = "", "", list[dict[str, int]](), None
-        for line in (line for line in sentence if not line.startswith("-DOCSTART-")):
-            if not (found := _LINE.fullmatch(line)):
-                raise GcsaError(f"{lines.path}, line {lines.number}: expected a token and a tag such as O or B-NAME")
-            previous, token, kind = token, found["token"] or found["space"], found["kind"] or ""
+    tagged, tags = {}, {}
+    for line_number, line in lines.numbered():
+        if not line.startswith("-DOCSTART-"):
+            if not (tag := _tag_of(line)):
+                raise GcsaError(f"{lines.path}, line {line_number}: expected a token and a tag such as O or B-NAME")
+            tagged[line_number], tags[line_number] = line, tag
+    tokens = dict(zip(tagged, _tokens(list(tagged.values())), strict=True))
+    for number, sentence in enumerate(consecutive_groups(tagged), start=1):
+        text, previous, spans, open_kind = "", "", list[dict[str, int]](), None
+        for token, tag in ((tokens[line_number], tags[line_number]) for line_number in sentence):
             text += " " if _are_latin_words(previous, token) else ""
-            start, text = len(text), text + token
-            if found["place"] in ("I", "M", "E") and kind == open_kind:
+            start, text, previous, kind = len(text), text + token, token, tag["kind"] or ""
+            if tag["place"] in ("I", "M", "E", "L") and kind == open_kind:
                 spans[-1]["end"] = len(text)
-            elif found["place"]:
+            elif tag["place"]:
                 spans.append({"start": start, "end": len(text)})
-            open_kind = kind if found["place"] in ("B", "I", "M") else None
+            open_kind = kind if tag["place"] in ("B", "I", "M") else None
         check_text(text, place := f"{lines.path}, sentence {number}")
-        if text:
-            yield TextRow(Document(number, text), {"text": text, "spans": spans}, place)
+        yield TextRow(Document(number, text), {"text": text, "spans": spans}, place)
 
 
 def _are_latin_words(first: str, second: str) -> bool:

@@ -12,6 +12,7 @@ In a long list, a few odd lines may stand apart.
 import re
 import reprlib
 import unicodedata
+from collections import Counter
 from collections.abc import Callable, Sized
 from itertools import pairwise
 
@@ -37,14 +38,12 @@ _JIEBA_LINE = re.compile(r"(?P<word>[^\s,]+)(?P<count>\s+\d+)?(?P<part>\s+[a-z]{
 _HAN = "[\u4e00-\u9fff]"
 _IN_A_CELL = re.compile(rf"\n|(?<={_HAN})[、|]\s*(?={_HAN})")
 _ON_ONE_LINE = re.compile(rf"\s*\|\s*|(?<={_HAN})[/／]|(?<={_HAN})\s+(?={_HAN})")
-_LEFT_INSIDE = re.compile(rf"(?<={_HAN})[:：=|/／]|^['‘“「\[【(（](?=.*['’”」\]】)）]$)|^\d+[.．]\s|^[-*•]\s")
+_LEFT_INSIDE = re.compile(
+    rf"(?<={_HAN})[:：=|/／]|^['‘“「\[【(（](?=.*['’”」\]】)）]$)|^\d+[.．]\s|^[-*•]\s|{_HAN}\s.*\s"
+)
 _CATEGORY_ENDINGS = ("类", "类词", "类词汇")
-_ODD_LINES = 0.1  # the largest share of the lines that may break a layout
-_HABIT = 1 / 3  # what this share of the lines does is a habit and no slip
-_USES_OF_A_TAG = 4  # a word after a space is a tag if, on average, this many lines have it
-_SWAPPED = 1.5  # with this many categories for each entry, the two columns are swapped
-_LINES_TO_RECUR = 8  # in this many lines, some category would come twice
-_LONG = 20  # in this many lines, what most of them have is no chance
+_ODD_LINES = 0.1  # a few slips should not cost a long list its layout
+_HEADER_ADVICE = "a first line can name the columns, as entry,category or category,entry"
 _LITERAL = "--literal-lexicon takes each line as it stands"
 
 
@@ -66,8 +65,10 @@ def entries_in(rows: list[Row], name: str, is_table: bool, has_columns: bool, li
         return listed
     if len(rows) > 2 and len(head := rows[0][1]) > 1 and head[0] and _NUMBER_HEAD.fullmatch(head[0]):
         rows = _cut(rows[1:], name, _ids)
-    for layout in (_numbering, _bullets, _jieba_dictionary, _tags_after_a_space):
+    for layout in (_numbering, _bullets, _jieba_dictionary):
         rows = _cut(rows, name, layout)
+    if (tagged := _cut(rows, name, _tags_after_a_space)) != rows:
+        rows, has_columns = tagged, True
     odd = [(number, cells) for number, cells in rows if len(cells) > 2 or not cells[0]]
     _set_aside(odd, len(rows), name, "expected an entry and at most one category")
     listed = [(number, cells[0], "".join(cells[1:])) for number, cells in rows if len(cells) <= 2 and cells[0]]
@@ -224,51 +225,48 @@ def _bullets(rows: list[Row]) -> Cut:
 
 
 def _jieba_dictionary(rows: list[Row]) -> Cut:
-    """A word, and perhaps its count and its part of speech. If only some lines have a count, it may be an amount."""
+    """A count on every line, or some parts of speech. If only some lines end in a number, it may be an amount."""
     lines = {number: _JIEBA_LINE.fullmatch(",".join(cells)) for number, cells in rows}
     fitting = {number: line for number, line in lines.items() if line}
-    counted = {line["word"]: line["part"] for line in fitting.values() if line["count"] and len(line["word"]) > 1}
-    is_sure = len(counted) >= min(len(rows), _LONG) or any(counted.values())
-    return {number: [line["word"]] for number, line in fitting.items()} if is_sure and _most(len(counted), rows) else {}
+    counted = [line for line in fitting.values() if line["count"] and not line["word"].isascii()]
+    has_words = _most(sum(len(line["word"]) > 1 for line in counted), rows)
+    is_sure = has_words and (len(counted) >= len(rows) * (1 - _ODD_LINES) or any(line["part"] for line in counted))
+    return {number: [line["word"]] for number, line in fitting.items()} if is_sure else {}
 
 
 def _tags_after_a_space(rows: list[Row]) -> Cut:
     """A space may also be part of a phrase. So the entries must be words of their own, and the rest look like tags."""
     lines = {number: re.fullmatch(rf"([^\s,]+{_HAN})\s+(\S+)", ",".join(cells)) for number, cells in rows}
     cut = {number: [found[1], found[2]] for number, found in lines.items() if found}
-    entries, tags = {entry for entry, _ in cut.values()}, [tag for _, tag in cut.values()]
-    are_lists = _HABIT * len(tags) <= sum("," in tag for tag in tags) < len(tags)
-    recur = 1 < len(set(tags)) <= len(tags) / _USES_OF_A_TAG
+    entries, tags = {entry for entry, _ in cut.values()}, Counter(tag for _, tag in cut.values())
+    are_lists = any("," in tag for tag in tags) and not all("," in tag for tag in tags)
+    each_repeats = len(tags) > 1 and min(tags.values()) > 1
     are_named = all(len(tag) > 2 and tag.endswith(_CATEGORY_ENDINGS) for tag in tags)
-    return cut if (are_lists or recur or are_named) and len(entries) == len(cut) else {}
+    return cut if (are_lists or each_repeats or are_named) and len(entries) == len(cut) else {}
 
 
 def _with_second_entries(listed: list[Listed], name: str) -> list[Listed]:
-    """Where few lines have a second cell, and those are Chinese words that never recur, they are entries."""
-    seconds = [row for row in listed if row[2]]
-    words = {word for *_, word in seconds if re.search(_HAN, word) and not word.endswith(_CATEGORY_ENDINGS)}
-    if not seconds or len(words) < len(seconds) or len(seconds) >= _HABIT * len(listed):
+    """A second field is a category if half the lines have one, or it repeats, is Latin beside Chinese or ends in 类."""
+    pairs = [row for row in listed if row[2]]
+    if not pairs:
         return listed
-    number, *pair = seconds[0]
-    _tell_of_cut(name, number, pair, pair)
+    number, entry, second = pairs[0]
+    repeats = len({second for *_, second in pairs}) < len(pairs)
+    are_names = all((s.isascii() and not entry.isascii()) or s.endswith(_CATEGORY_ENDINGS) for _, entry, s in pairs)
+    if 2 * len(pairs) >= len(listed) or repeats or are_names:
+        log.info("%s, line %d: %r is taken as a category, and others alike; %s", name, number, second, _HEADER_ADVICE)
+        return listed
+    _tell_of_cut(name, number, [entry, second], [entry, second])
     return [(number, word, "") for number, *pair in listed for word in pair if word]
 
 
 def _voice_doubts(listed: list[Listed], name: str) -> None:
     """Where this reading may not be what the list's author meant."""
-    with_category = [row for row in listed if row[2]]
-    entries, categories = {row[1] for row in with_category}, {row[2] for row in with_category}
-    if len(listed) == len(with_category) > 2 and len(categories) >= _SWAPPED * len(entries):
-        advice = "add a first line that names the columns, category,entry or entry,category"
-        raise GcsaError(f"{name}, line {listed[0][0]}: the first column repeats, as categories do; {advice}")
-    advice = "if the list is right, add the first line entry,category"
-    are_ids = len(listed) > 2 and not any(re.search(_HAN, entry) for _, entry, _ in listed[1:])
-    never_recur = len(categories) == len(listed) and re.search(_HAN, "".join(categories))
-    if never_recur and (are_ids or len(listed) >= _LINES_TO_RECUR):
-        number, _, category = with_category[0]
-        _warn(name, number, f"{category!r} is taken as a category, but looks like an entry; {advice}")
-    is_spaced = re.compile(rf"{_HAN}\s" if len(listed) >= _LONG else rf"{_HAN}\s.*\s").search
-    marked = [(number, entry) for number, entry, _ in listed if _LEFT_INSIDE.search(entry) or is_spaced(entry)]
+    entries, categories = {row[1] for row in listed}, {row[2] for row in listed}
+    if len(listed) > 2 and "" not in categories and len(entries) < len(categories) == len(listed):
+        raise GcsaError(f"{name}, line {listed[0][0]}: the first column repeats, as categories do; {_HEADER_ADVICE}")
+    marked = [(number, entry) for number, entry, _ in listed if _LEFT_INSIDE.search(entry)]
     if len(marked) > 1 and _most(len(marked), listed):
         number, entry = marked[0]
-        _warn(name, number, f"most entries hold marks, as {entry!r} does; remove them, or {advice}")
+        advice = "remove them, or, if the list is right, add the first line entry,category"
+        _warn(name, number, f"most entries hold marks, as {entry!r} does; {advice}")

@@ -10,7 +10,7 @@ from pathlib import Path
 from typing import Any, NamedTuple
 
 from gcsa_lite.charsets import Lines
-from gcsa_lite.errors import MAX_TEXT_CHARACTERS, GcsaError, check_text, log
+from gcsa_lite.errors import MAX_TEXT_CHARACTERS, GcsaError, check_text, log, warn_once
 from gcsa_lite.files.workbooks import Row, sheets
 from gcsa_lite.text.spans import Document
 
@@ -78,7 +78,7 @@ def table_texts(lines: Lines, column: str, bad_rows: BadRows) -> Iterator[TextRo
     dialect, header = _find_header(_readings(lines), column := _heading(column), lines.path)
     if dialect is None:
         raise _no_column(lines.path, column, header)
-    rows = _csv_rows(lines, dialect, bad_rows)
+    rows = _csv_rows(lines, dialect, len(header), bad_rows)
     if set(REVIEW_COLUMNS) <= set(header):  # a review sheet has an apostrophe before whatever a spreadsheet would run
         header, rows = [*map(unguarded, header)], ((line, [*map(unguarded, row)]) for line, row in rows)
     for number, (line, names, row) in enumerate(_under_headers(header, rows), start=1):
@@ -178,7 +178,7 @@ def _text_row(header: list[str], row: list[str], column: str, number: int, place
     return TextRow(document, cells, place)
 
 
-def _csv_rows(lines: Lines, dialect: dict[str, Any], bad_rows: BadRows) -> Iterator[Row]:
+def _csv_rows(lines: Lines, dialect: dict[str, Any], width: int, bad_rows: BadRows) -> Iterator[Row]:
     """An unmatched quotation mark swallows the lines below it. They are read again, so that only its own is lost."""
     again: deque[str] = deque()
     taken: list[str] = []
@@ -193,19 +193,26 @@ def _csv_rows(lines: Lines, dialect: dict[str, Any], bad_rows: BadRows) -> Itera
         first = lines.number - len(again) + 1
         taken.clear()
         try:
-            row = next(reader)
+            row, fault = next(reader), ""
         except StopIteration:
             return
         except csv.Error as error:
             is_long = "field limit" in str(error)
-            # Databases write TSV with no quoting, so there a text may well begin with a quotation.
-            if dialect["delimiter"] == "\t" and len(taken) == 1 and not is_long:
-                row = taken[0][:-1].split("\t")
-            else:
-                long = f"a cell is over the limit of {MAX_TEXT_CHARACTERS:,} characters, or " if is_long else ""
-                bad_rows.meet(GcsaError(f"{lines.path}, line {first}: {long}a quotation mark is unmatched"))
-                again.extendleft(reversed(taken[1:]))
-                row = []
+            long = f"a cell is over the limit of {MAX_TEXT_CHARACTERS:,} characters, or " if is_long else ""
+            row, fault = [], f"{long}a quotation mark is unmatched"
             reader = csv.reader(feed(), strict=True, **dialect)
+        # Databases write TSV with no quoting. So there, lines that are each a whole row are rows, whatever they quote.
+        filled = [line for line in taken if not line.isspace()]
+        are_rows = all(line.count("\t") == width - 1 for line in filled[:2]) and (width > 1 or len(taken) == 1)
+        if dialect["delimiter"] == "\t" and (fault or len(filled) > 1) and are_rows:
+            if not fault:
+                warn_once(f"{lines.path}: lines that quotation marks join are read apart, as each is a whole row")
+            row, fault = taken[0][:-1].split("\t"), ""
+            again.extendleft(reversed(taken[1:]))
+        elif fault:
+            bad_rows.meet(GcsaError(f"{lines.path}, line {first}: {fault}"))
+            again.extendleft(reversed(taken[1:]))
+        elif dialect["delimiter"] == "\t" and width == 1 and len(filled) > 1:
+            warn_once(f"{lines.path}: lines between quotation marks are one text; in a .txt file, each line is one")
         if "".join(row).strip():
             yield first, row

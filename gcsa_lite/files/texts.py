@@ -3,6 +3,7 @@
 import json
 import os
 import re
+import time
 from collections.abc import Callable, Iterable, Iterator, Mapping
 from dataclasses import replace
 from decimal import Decimal
@@ -11,7 +12,7 @@ from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import Any
 
-from gcsa_lite.charsets import Lines
+from gcsa_lite.charsets import Lines, is_being_written
 from gcsa_lite.errors import MAX_TEXT_CHARACTERS, GcsaError, check_text, first_line, log
 from gcsa_lite.files import tables
 from gcsa_lite.files.archives import unzipped
@@ -129,20 +130,23 @@ def _files_in(folder: Path) -> Iterator[tuple[str, Path]]:
     with TemporaryDirectory() as scratch:
         if not folder.is_dir():
             folder = unzipped(folder, Path(scratch, folder.name))
-        for path in _visible_files(folder):
+        started = time.time()
+        for path in _visible_files(folder, started):
             # A file's name need not be valid Unicode, but the output must be.
             yield os.fsencode(path.relative_to(folder).as_posix()).decode(errors="backslashreplace"), path
 
 
-def _visible_files(folder: Path) -> Iterator[Path]:
+def _visible_files(folder: Path, started: float) -> Iterator[Path]:
     for name in sorted(os.listdir(folder)):  # noqa: PTH208, as a large folder's paths would fill memory
         path = folder / name
         if name.startswith((".", "~$", "__MACOSX")):
             continue
         if path.is_dir() and not path.is_symlink():  # a link may lead in a circle
-            yield from _visible_files(path)
+            yield from _visible_files(path, started)
         elif is_our_output(path):
             log.info("%s is left out, as gcsa wrote it", path)
+        elif path.exists() and (is_being_written(path) or started < path.stat().st_mtime <= time.time()):
+            log.warning("%s is left out, as it is still being written", path)  # perhaps by us, through tee
         else:
             yield path
 

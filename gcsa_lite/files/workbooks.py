@@ -58,13 +58,12 @@ def _open(path: Path, archive: ZipFile, data_only: bool) -> Any:
 
 
 def _sheet_rows(values: Any, formulas: Any, path: Path) -> Iterator[Row]:
-    """A formula that Excel never computed has no value. It is then a text that happens to begin with =."""
     for sheet in (values, formulas):
         sheet.reset_dimensions()  # some programs write a wrong size, which would hide rows
     with explained(f"{path} cannot be read, in the sheet {values.title}", Exception):
         merged, carried = _merged_cells(values), dict[int, tuple[int, str]]()
         for number, row in enumerate(zip(values.rows, formulas.rows, strict=True), start=1):
-            cells = [_text(formula if cell.value is None else cell) for cell, formula in zip(*row, strict=True)]
+            cells = [_typed(cell, formula) for cell, formula in zip(*row, strict=True)]
             for column, last_row in merged.get(number, ()):
                 carried[column] = last_row, "".join(cells[column : column + 1])
             if "".join(cells).strip():
@@ -90,6 +89,13 @@ def _merged_cells(sheet: Any) -> dict[int, list[tuple[int, int]]]:
                 raise GcsaError(f"it has more than Excel's limit of {MAX_EXCEL_ROWS:,} rows")
             element.clear()
     return merged
+
+
+def _typed(cell: Any, formula: Any) -> str:
+    """A formula that gave no value, or an error, is a text that Excel mistook. It saves -快来 as =-快来."""
+    if formula.data_type == "f" and cell.data_type == "e":
+        return re.sub("^=(?=[-+])", "", _text(formula))
+    return _text(formula if cell.value is None else cell)
 
 
 def _text(cell: Any) -> str:

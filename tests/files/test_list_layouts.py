@@ -26,11 +26,13 @@ def read(folder, name, content):
         ("a.txt", "（1）毒品\n（2）枪支\n（3）假钞", PLAIN),
         ("a.txt", "1.毒品\n2.vx\n4.假钞", dict.fromkeys(["毒品", "vx", "假钞"])),
         ("a.txt", "九、毒品\n十、枪支\n十一、假钞", PLAIN),
-        ("a.txt", "月入1,000\n毒品,禁品", {"月入1,000": None, "毒品": "禁品"}),
+        ("a.txt", "月入1,000\n毒品,drugs", {"月入1,000": None, "毒品": "drugs"}),
         ("a.txt", "社会 败类\n民族 败类", dict.fromkeys(["社会 败类", "民族 败类"])),
         ("a.txt", "1. 毒品\n4. 枪支\n9. 假钞", PLAIN),
         ("a.txt", "888.com\n889.cc", dict.fromkeys(["888.com", "889.cc"])),
-        ("a.txt", "毒品,禁品\n枪支\n假钞", PLAIN | {"毒品": "禁品"}),
+        ("a.txt", "毒品\n枪支，假钞\n毒品", PLAIN),
+        ("a.txt", "毒品,禁品\n枪支,禁品\n假钞", PLAIN | {"毒品": "禁品", "枪支": "禁品"}),
+        ("a.txt", "毒品 300\n枪支 25\n假钞 7", PLAIN),
         ("a.txt", "1.毒品\n2.枪支\n3.假钞", PLAIN),
         ("a.txt", "一、毒品\n二、枪支\n三、假钞", PLAIN),
         ("a.txt", "①毒品\n②枪支\n③假钞", PLAIN),
@@ -98,6 +100,7 @@ def test_a_workbook_gives_the_entries_of_every_sheet(tmp_path):
     ],
 )
 def test_a_doubtful_list_stands_as_it_is_with_a_warning(tmp_path, caplog, content, first, message):
+    caplog.set_level("INFO", "gcsa_lite")
     assert next(iter(read(tmp_path, "a.txt", content))) == first and f"a.txt, {message}" in caplog.text
 
 

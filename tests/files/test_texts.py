@@ -4,7 +4,7 @@ import json
 import tracemalloc
 
 import pytest
-from hypothesis import given
+from hypothesis import assume, given
 from hypothesis import strategies as st
 
 from gcsa_lite import GcsaError
@@ -38,6 +38,8 @@ def test_texts_read_the_same_however_they_were_saved(tmp_path, name, content, en
     st.sampled_from(["utf-8", "utf-8-sig", "utf-16"]),
 )
 def test_any_texts_survive_a_table(tmp_path_factory, texts, delimiter, encoding):
+    # In a TSV, a text's further line with a tab in it would pass for a row.
+    assume(delimiter != "\t" or not any("\t" in text and "\n" in text for text in texts))
     table, path = io.StringIO(), tmp_path_factory.getbasetemp() / "any.csv"
     csv.writer(table, delimiter=delimiter).writerows([("id", "text"), *enumerate(texts)])
     path.write_bytes(table.getvalue().encode(encoding))
