@@ -175,7 +175,7 @@ def download(url: str, path: Path, expected: str | None) -> None:
                 status = getattr(getattr(error, "response", None), "status_code", None)
                 if status == 416:  # it has no bytes beyond ours
                     file.truncate(0)
-                elif not wait or (status and status < 500):
+                if not wait or (status and status < 500 and status != 416):
                     fault = f"the server answered {status}" if status else _FAILED.format(first_line(error))
                     raise GcsaError(f"cannot download {url}: {fault}") from error
         time.sleep(wait)

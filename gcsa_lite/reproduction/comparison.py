@@ -1,12 +1,12 @@
 """`compare`: any networks beside ours, on any labelled texts."""
 
 from collections.abc import Collection, Iterable, Mapping
-from copy import deepcopy
 from dataclasses import dataclass, replace
 from numbers import Integral
 from pathlib import Path
 
 import pandas as pd
+from torch import float32
 
 from gcsa_lite.errors import GcsaError, log
 from gcsa_lite.files.word_lists import as_lexicon
@@ -25,8 +25,9 @@ from gcsa_lite.text.spans import characters, half_covered, merge_words
 from gcsa_lite.text.words import Entries
 from gcsa_lite.training.datasets import Data, load_dataset
 from gcsa_lite.training.examples import make_examples
-from gcsa_lite.training.loop import loss_of
+from gcsa_lite.training.loop import Learner
 from gcsa_lite.training.metrics import METRICS
+from gcsa_lite.training.models import with_sizes
 
 _METRICS = [*METRICS, "exact_f1"]
 
@@ -162,17 +163,21 @@ def _try_out(networks: Mapping[str, Method], task: Task) -> None:
     few = [document for document in task.dataset.train if document.spans][:4]
     examples = make_examples(replace(task.dataset, train=few, dev=[]), task.encoder, task.parser)
     for name, method in networks.items():
-        batch = collate(examples.train).to(task.encoder.device)
+        batch, entries = collate(examples.train).to(task.encoder.device), examples.features.entry_vectors
         try:
             network = method.new_network(examples.features)
-            if not (logits := checked_logits(network, batch, examples.features.entry_vectors)).requires_grad:
+            if not checked_logits(network, batch, entries).requires_grad:
                 raise GcsaError("its logits depend on no parameter, so it cannot learn")
-            loss_of(network, method.rule)(logits, batch).backward()
+            # A smaller batch, which a layer that has kept the first one's edges cannot take.
+            checked_logits(network, collate(examples.train[-1:]).to(entries.device), entries)
+            fresh = with_sizes(method.new_network(examples.features), examples)
+            learner = Learner(fresh, method.rule, entries, float32)
+            for _ in range(2):
+                learner.step(collate(examples.train), len(examples.train))
             del batch.visible  # as on dev and test
-            checked_logits(network.eval(), batch, examples.features.entry_vectors)
+            checked_logits(learner.average.eval(), batch, entries)
             if network is method.new_network(examples.features):
                 raise GcsaError("each call must make a new network, or one seed would go on from the last")
-            deepcopy(method.new_network(examples.features))  # as the loop does
         except GcsaError as error:
             raise GcsaError(f"the method {name!r}: {error}") from error
         except Exception as error:

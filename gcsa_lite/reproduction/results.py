@@ -1,6 +1,7 @@
 """The one long table of results: writing it, and reading figures from it."""
 
 from collections.abc import Iterator
+from contextlib import suppress
 from itertools import combinations, pairwise
 from pathlib import Path
 
@@ -8,7 +9,7 @@ import pandas as pd
 from filelock import FileLock
 
 from gcsa_lite.moderation.comments import TOPICS
-from gcsa_lite.outputs import is_our_output, output
+from gcsa_lite.outputs import output
 from gcsa_lite.reproduction import counting
 from gcsa_lite.reproduction.benchmark import COSTS
 from gcsa_lite.reproduction.counting import Difference, Measures
@@ -41,7 +42,7 @@ def _save(results: pd.DataFrame, path: Path, are_trials: bool) -> pd.DataFrame:
     """Notebooks 08 and 13 share the file, and may run at the same time. Each replaces only its own rows."""
     results = results.astype({"lexicon_share": float, "seed": "Int64", "fold": "Int64"})
     with FileLock(path.with_name(".results.lock")):
-        if is_our_output(path):
+        with suppress(OSError, ValueError, AttributeError):  # it may be missing, or not be such a table
             earlier = read_results(path)
             results = pd.concat([earlier[earlier.experiment.isin(TRIALS) != are_trials], results])
         results = results.sort_values("experiment", key=lambda names: names.isin(TRIALS), kind="stable")

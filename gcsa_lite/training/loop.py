@@ -132,7 +132,7 @@ class Learner:
 
     def step(self, batch: TextGraph, batch_size: int) -> Tensor:
         """Return the batch's loss. It stays on the device, since reading it would make the CPU wait for a GPU."""
-        batch = batch.to(self.entries.device, non_blocking=True)
+        batch = batch.to(self.entries.device, non_blocking=self.entries.is_cuda)  # on MPS, that can give wrong tensors
         batch.visible = batch.visible & (torch.rand_like(batch.visible, dtype=torch.float) >= ENTRY_DROPOUT)
         with torch.autocast(self.entries.device.type, self.dtype, enabled=self.dtype != torch.float32):
             logits = checked_logits(self._forward, batch, self.entries)

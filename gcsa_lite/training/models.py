@@ -12,6 +12,7 @@ from torch import nn
 
 from gcsa_lite.errors import GcsaError, log
 from gcsa_lite.model.encoder import Encoder, choose_device, count_layers
+from gcsa_lite.model.features import collate
 from gcsa_lite.model.networks import UpperLayers, variant
 from gcsa_lite.model.pipeline import Model
 from gcsa_lite.text.parsing import load_parser
@@ -72,13 +73,21 @@ def train_on(
     """The folder of `checkpoints` must be this run's alone."""
     features, method = examples.features, variant(settings.method)
     set_seed(settings.seed % 2**32)
-    network = method.new_network(features)
+    network = with_sizes(method.new_network(features), examples)
     model = Model(features, method, nn.ModuleList([network]), data=examples.dataset.name)
     score_dev, entries = partial(best_on_dev, model, examples), features.entry_vectors
     history = fit(network, method.rule, examples.train, entries, score_dev, settings, checkpoints, after_epoch)
     dev_f1, model.threshold = score_dev()
     log.info("dev F1 %.3f, at the threshold %s", dev_f1, model.threshold)
     return model, history
+
+
+def with_sizes(network: nn.Module, examples: Examples) -> nn.Module:
+    """A layer with `in_channels=-1` has no weights until its first batch, and nor has a copy made before that."""
+    if any(map(nn.parameter.is_lazy, network.parameters())):
+        entries = examples.features.entry_vectors
+        network(collate(examples.train[:2]).to(entries.device), entries)
+    return network
 
 
 def best_on_dev(model: Model, examples: Examples) -> tuple[float, float | None]:

@@ -9,8 +9,8 @@ import nbformat
 import pytest
 from nbgrader.utils import is_solution
 
+from gcsa_lite.classroom.examiner import _exercises, _Marker
 from gcsa_lite.classroom.execution import choose_notebooks
-from gcsa_lite.classroom.gradebook import _exercises, _Marker
 from gcsa_lite.classroom.handout import START
 from gcsa_lite.course import check, is_weighted_gcn
 from gcsa_lite.language import VARIABLE, Message, tr
@@ -116,7 +116,7 @@ def test_a_teacher_who_edits_one_edition_is_warned(tmp_path, caplog):
     (tmp_path / "zh").mkdir()
     edited = TOOL["twin_of"](ENGLISH[0]).read_bytes().replace(b"count_nodes", b"count_leaves")
     (tmp_path / "zh" / ENGLISH[0].name).write_bytes(edited)
-    _Marker(Path(shutil.copy(ENGLISH[0], tmp_path)), None)
+    _Marker(Path(shutil.copy(ENGLISH[0], tmp_path)), None, None, "en")
     assert "have different exercises" in caplog.text
 
 
