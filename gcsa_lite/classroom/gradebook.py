@@ -10,7 +10,7 @@ from pathlib import Path
 from typing import NamedTuple
 from urllib.parse import quote
 
-from gcsa_lite.classroom.marking import BY_HAND, LACKING, NOT_RUN, Mark, Marked
+from gcsa_lite.classroom.marking import BY_HAND, Mark, Marked
 from gcsa_lite.classroom.submissions import FEEDBACK
 from gcsa_lite.files.reports import write_csv
 from gcsa_lite.language import ENGLISH, Message, tr
@@ -66,7 +66,7 @@ def difficulties(gradebook: Gradebook) -> list[Difficulty]:
     for notebooks in gradebook.rows.values():
         for notebook, marked in notebooks.items():
             for attempt in marked.marks:
-                if attempt.comment not in (NOT_RUN, BY_HAND, LACKING):
+                if attempt.was_tested:
                     marks[notebook, attempt.name].append(attempt)
     rows = []
     for (notebook, exercise), attempts in marks.items():

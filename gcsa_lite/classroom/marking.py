@@ -43,8 +43,12 @@ class Mark:
     for_teacher: str = ""  # the comment, if the teacher reads another language
 
     @property
+    def was_tested(self) -> bool:
+        return self.comment not in (NOT_RUN, BY_HAND, LACKING)
+
+    @property
     def is_mistake(self) -> bool:
-        return self.score < self.points and self.comment not in (NOT_RUN, BY_HAND, LACKING)
+        return self.was_tested and self.score < self.points
 
 
 @dataclass(frozen=True)

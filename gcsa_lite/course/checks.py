@@ -1,7 +1,6 @@
 """Checking an answer to an exercise. The kind of container that holds the right values costs nothing."""
 
 import dis
-import hashlib
 import linecache
 import math
 import re
@@ -16,6 +15,7 @@ from typing import Any
 
 from gcsa_lite.course.watching import Printout, Watch, WrongAnswer, code_of, is_students
 from gcsa_lite.language import Message, tr
+from gcsa_lite.resources import sha256
 from gcsa_lite.text.spans import Span
 
 Answer = Callable[..., Any]
@@ -95,7 +95,7 @@ def _look_for_answer(cell: str, answer: Answer, notebook: dict[str, Any]) -> Non
 
 
 def fingerprint(source: str) -> str:
-    return hashlib.sha256(source.strip().encode(errors="replace")).hexdigest()[:16]
+    return sha256(source.strip().encode(errors="replace"))[:16]
 
 
 def yours_or_ours(yours: Answer, ours: Answer) -> Answer:

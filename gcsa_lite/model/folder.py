@@ -99,7 +99,13 @@ def check_destination(folder: Path) -> None:
     check_writable(folder)
 
 
-def has_learnt(folder: Path) -> bool:
+def refuse_if_it_has_learnt(folder: Path) -> None:
+    """Before a model that only looks up is saved there."""
+    if _has_learnt(folder):
+        raise GcsaError(f"{folder} holds a model that did learn a topic or words, so it is kept; give another --out")
+
+
+def _has_learnt(folder: Path) -> bool:
     """Whether it holds a model that does more than look up its lexicon. One that cannot be read may well do."""
     try:
         keys = read_keys(folder)

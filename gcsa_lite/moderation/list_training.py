@@ -7,11 +7,11 @@ from pathlib import Path
 
 import numpy as np
 
-from gcsa_lite.errors import GcsaError, log
+from gcsa_lite.errors import log
 from gcsa_lite.lookup.matcher import Matcher
 from gcsa_lite.model.encoder import Encoder
 from gcsa_lite.model.few_shot import shipped_network
-from gcsa_lite.model.folder import has_learnt
+from gcsa_lite.model.folder import refuse_if_it_has_learnt
 from gcsa_lite.model.guessing import FewShotModel
 from gcsa_lite.model.kinds import learn_kinds, own_sentences, read_pile
 from gcsa_lite.model.passages import cut
@@ -83,8 +83,8 @@ def save_few_shot(dataset: Dataset, out: Path, encoder_name: str, device: str) -
         _choose_threshold(model, dataset.dev or dataset.train)
         guesses = " ".join(word for word, *_ in best_guesses(Detector(model), sample, 10)) or "none"
         log.info("Its first guesses: %s. If they are not your kind of word, change the list.", guesses)
-    elif has_learnt(out):
-        raise GcsaError(f"{out} holds a model that did learn a topic or words, so it is kept; give another --out")
+    else:
+        refuse_if_it_has_learnt(out)
     model.save(out, dataset.name)
     log.info("Saved the model in %s", out)
     return out

@@ -16,7 +16,7 @@ from sklearn.linear_model import LogisticRegression
 
 from gcsa_lite.errors import GcsaError, log
 from gcsa_lite.lookup.matcher import Matcher
-from gcsa_lite.model.folder import FORMAT_VERSION, N_GRAMS, TopicConfig, has_learnt
+from gcsa_lite.model.folder import FORMAT_VERSION, N_GRAMS, TopicConfig, refuse_if_it_has_learnt
 from gcsa_lite.model.passages import LONGEST, cut
 from gcsa_lite.model.topic_model import LENGTH_POWER, TopicModel, as_one_line, ngrams
 from gcsa_lite.moderation.suggestions import new_entries
@@ -131,8 +131,7 @@ def save_topic(model: TopicModel, dataset: Dataset, shortfall: str, out: Path) -
     if shortfall:
         advice = "This model only looks up its lexicon. Add texts or entries, or labels through gcsa detect --to-label."
         log.warning("Warning: nothing was learnt from %s: %s. %s", dataset.name, shortfall, advice)
-        if has_learnt(out):
-            raise GcsaError(f"{out} holds a model that did learn a topic or words, so it is kept; give another --out")
+        refuse_if_it_has_learnt(out)
     elif dataset.dev and not is_too_small(dataset.dev):
         labels = [bool(label_of(text)) for text in dataset.dev]
         scores = [judgement.score for judgement in model.judge([text.text for text in dataset.dev])]
