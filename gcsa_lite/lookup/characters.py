@@ -14,7 +14,7 @@ from itertools import islice
 import numpy as np
 from numpy.typing import NDArray
 
-from gcsa_lite.text.words import fold_character
+from gcsa_lite.text.words import fold_character, segment, word_count
 
 # As in LATIN SMALL LETTER A WITH ACUTE, LATIN LETTER SMALL CAPITAL A and NEGATIVE CIRCLED LATIN CAPITAL LETTER A.
 _LATIN_NAME = re.compile(r"LATIN (?:SMALL |CAPITAL )?LETTER (?:SMALL CAPITAL )?([A-Z])(?: WITH (?!SMALL LETTER).*)?$")
@@ -26,6 +26,11 @@ _FULL_STOP = re.compile(r"\.\s")
 _JOINED = re.compile(r"(?<![\d.])\d+(\.)\d+(?!\.?\d)|(?<![a-z'])[a-z]+(')[a-z]+(?!'?[a-z])")
 # A number with commas between its thousands, or three groups of digits or more, as a date has.
 _GROUPED = re.compile(r"(?<!\d)(\d{1,3}(,\d{3})+(?!\d)|\d+([-/.:]\d+){2,})")
+_DATE = re.compile(r"\d{1,2}[-/:]\d{1,2}")
+# What follows a link's host: its path, and then perhaps an id that is random letters.
+_INSIDE_A_LINK = re.compile(r"[a-z0-9]\.[a-z]{2,}[/?][!-~]*$", re.IGNORECASE)
+_GAP = re.compile(r"([a-z]+)\s+(?=([a-z]+))")
+_SHORT_ENTRY, _LONGEST_LINK = 4, 300  # characters
 _CONTEXT = 24  # characters
 # A symbol is a number for a folded character. Those that no entry holds share one symbol for each class.
 UNSEEN, BLANK, NOISE = range(3)
@@ -113,7 +118,7 @@ def stands_alone(text: str, start: int, end: int, entry: str) -> bool:
     before = _visible(text, range(start - 1, -1, -1), _CONTEXT)[::-1]
     found, after = _visible(text, range(start, end), end - start), _visible(text, range(end, len(text)), _CONTEXT)
     context, start, end = before + found + after, len(before), len(before + found)
-    if cuts_a_word(context, start) or cuts_a_word(context, end):
+    if cuts_a_word(context, start) or cuts_a_word(context, end) or (_DATE.fullmatch(found) and entry.isdecimal()):
         return False
     for word in _JOINED.finditer(context):
         place = word.start(word.lastindex or 0)
@@ -122,6 +127,28 @@ def stands_alone(text: str, start: int, end: int, entry: str) -> bool:
         if is_inside or place == start - 1 or (place == end and context[place] == "."):
             return False
     return True
+
+
+def is_in_a_link(text: str, start: int, entry: str) -> bool:
+    """There, a short Latin entry or a number falls by chance."""
+    is_short = len(entry) <= _SHORT_ENTRY and entry.isascii()
+    return is_short and bool(_INSIDE_A_LINK.search(text, max(0, start - _LONGEST_LINK), start))
+
+
+def joins_two_words(text: str, start: int, end: int, entry: str) -> bool:
+    """Whether a blank inside a match parts real words, as in pen is and 打赌 博主, and not letters, as in 赌 博."""
+    for left, right in (gap.groups() for gap in _GAP.finditer(plain(text[start:end]))):
+        if len(left + right) > 2 and f"{left[-1]} {right[0]}" not in plain(entry):
+            return True
+    # Chinese words must both reach out of the match. The dictionary takes a second to load, so it is asked last.
+    pieces = text[start:end].split()
+    if len(pieces) != 2 or " " in entry or not (text[start - 1] + text[end]).isalpha():
+        return False
+    before, after = text[max(0, start - _CONTEXT) : start] + pieces[0], pieces[1] + text[end : end + _CONTEXT]
+    words = segment(before)[-1].of(before), segment(after)[0].of(after)
+    return all(len(word) > len(piece) for word, piece in zip(words, pieces, strict=True)) and any(
+        map(word_count, words)
+    )
 
 
 def _visible(text: str, places: Iterable[int], most: int) -> str:
@@ -167,6 +194,6 @@ class Alphabet:
 
     def _learn(self, point: int) -> None:
         folded = plain_character(chr(point))
-        self.word_kinds[point] = UNSURE if folded in "'.,-/:" or is_invisible(folded) else word_kind(folded)
+        self.word_kinds[point] = UNSURE if folded in "'.,-/:_=?&" or is_invisible(folded) else word_kind(folded)
         otherwise = BLANK if is_blank(folded) else NOISE if is_noise(folded) else self.first_solid
         self._symbols[point] = self._symbol_of.get(folded, otherwise)

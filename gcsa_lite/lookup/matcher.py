@@ -12,7 +12,7 @@ import numpy as np
 from more_itertools import sliced, split_when
 
 from gcsa_lite.lookup import characters
-from gcsa_lite.lookup.characters import NO_WORD, NOISE, UNSURE, Numbers, plain
+from gcsa_lite.lookup.characters import NO_WORD, NOISE, Numbers, plain
 from gcsa_lite.progress import batches_of
 from gcsa_lite.text.spans import Match
 from gcsa_lite.text.words import fold
@@ -138,12 +138,10 @@ class Matcher:
             outside = self._alphabet.word_kinds[points[np.c_[rows[:, START] - 1, rows[:, END]]]]
             is_word = inside != NO_WORD
             kept = ~(is_word & (outside == inside)).any(axis=1)
-            needs_a_look = (rows[:, SKIPPED] > 0) | (is_word & (outside == UNSURE)).any(axis=1)
+            needs_a_look = (rows[:, SKIPPED] > 0) | (is_word & (outside != NO_WORD)).any(axis=1)
             for row in np.flatnonzero(kept & needs_a_look):
-                start, end, number, _ = rows[row]
-                entry = self._entries[number]
-                is_one_word = not is_word[row].any() or characters.stands_alone(text, start, end, entry)
-                kept[row] = is_one_word and not characters.crosses_a_full_stop(fold(text[start:end]), fold(entry))
+                start, end, number, skipped = rows[row].tolist()
+                kept[row] = _is_a_word(text, start, end, self._entries[number], is_word[row].any(), skipped)
             yield rows[kept, :SKIPPED].astype(np.int32)
         yield np.array(list(self._stretched(text, symbols)), dtype=np.int32).reshape(-1, 3)
 
@@ -173,6 +171,17 @@ class Matcher:
             if any("a" <= character <= "z" for character in entry):
                 entries_of.setdefault(squeezed(entry), []).append((number, entry))
         return Matcher(entries_of), entries_of
+
+
+def _is_a_word(text: str, start: int, end: int, entry: str, has_latin_edge: bool, skipped: int) -> bool:
+    """As a reader sees it."""
+    if has_latin_edge and (
+        characters.is_in_a_link(text, start, entry) or not characters.stands_alone(text, start, end, entry)
+    ):
+        return False
+    if skipped and characters.joins_two_words(text, start, end, entry):
+        return False
+    return not characters.crosses_a_full_stop(fold(text[start:end]), fold(entry))
 
 
 def _in_order(rows: Numbers, longest_only: bool) -> Numbers:

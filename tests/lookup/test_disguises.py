@@ -17,7 +17,7 @@ def found(entry, text, **options):
         *(("killer", word) for word in ["kiiiller", "kkkilllllerrr", "KILLLER", "k.iiii.ller", "kíííller"]),
         *(("毒品", f"毒{filler}品") for filler in "\u115f\uffa0\u034f\u180e\u17b4\u20dd\U000e0041"),
         *(("spam", word) for word in ["spåm", "spa\u030am", "ѕрам", "SΡΑΜ", "ꜱᴘᴀᴍ", "🅢🅟🅐🅜", "s'p'a'm", "s\u200bpam"]),
-        *(("89", word) for word in ["➑➒", "⓼⓽", "٨٩", "⑻⑼", "8\ufe0f\u20e39", "8-9"]),
+        *(("89", word) for word in ["➑➒", "⓼⓽", "٨٩", "⑻⑼", "8\ufe0f\u20e39", "8*9"]),
         ("1314", "1.3.1.4"),
         ("3.5", "3.5"),
         ("don't", "don’t"),
@@ -80,7 +80,11 @@ print(len(spans), open("/proc/self/status").read().partition("VmHWM:")[2].split(
 @pytest.mark.parametrize(
     ("entry", "text", "is_found"),
     [
-        *(("88", text, False) for text in ["2024-8-8", "2024/8/8", "8.8.2024", "1988-8-8 12:00"]),
+        *(("penis", text, text[0] == "p") for text in ["the pen is red", "p e n i s", "pen*is"]),
+        *(("赌博", text, "主" not in text) for text in ["别打赌 博主说得对", "快来赌 博吧", "网络赌 博", "赌 博网站"]),
+        *(("sb", text, False) for text in ["https://example.com/p/K7x3Sb", "看t.cn/a_sb", "a.com/v?id=sb"]),
+        *(("sb", text, True) for text in ["https://example.com/a 你是sb", "https://example.com/a你是sb2", "sb.com"]),
+        *(("88", text, False) for text in ["8-8", "8/8开业", "2024-8-8", "2024/8/8", "8.8.2024", "1988-8-8 12:00"]),
         *(("250", text, False) for text in ["1,250", "250,000", "1,250,000"]),
         ("12", "2024-12-01", False),
         *(("250", text, True) for text in ["38，250", "250,38", "2-5-0", "QQ-250"]),
