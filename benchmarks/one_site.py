@@ -1,6 +1,7 @@
 """Topics whose harmless texts come from the same source, so that style cannot give them away."""
 
 import csv
+from collections.abc import Sequence
 from functools import cache
 
 from gcsa_lite.moderation.comments import as_comments
@@ -13,7 +14,7 @@ _SPLIT_OF_BUCKET = ["train"] * 11 + ["dev"] * 3 + ["test"] * 6
 _MOST_ON_TOPIC = {"train": 0.05, "dev": 0.1, "test": 0.1}
 
 
-def _messages(*kinds: str) -> list[str]:
+def messages(*kinds: str) -> list[str]:
     """They were published with spaces between their words."""
     files = ((fetch("fbs-sms") / f"{kind}.txt").read_text(encoding="utf-8") for kind in kinds)
     return ["".join(line.split()) for file in files for line in file.split("\n")]
@@ -24,14 +25,8 @@ def _reviews(label: str) -> list[str]:
         return [row["review"].strip() for row in csv.DictReader(file) if row["label"] == label]
 
 
-@cache
-def _labelled(topic: str) -> dict[str, bool]:
-    """In the order of their hashes, and less any twin of an earlier text."""
-    if topic == "complaints":
-        on_topic, others = _reviews("0"), _reviews("1")
-    else:
-        on_topic = _messages(topic.removeprefix("sms-"))
-        others = _messages("retail", "network", "other-adverts", "other")
+def without_twins(on_topic: Sequence[str], others: Sequence[str]) -> dict[str, bool]:
+    """Each text's label, in the order of their hashes, and less any twin of an earlier text."""
     labels, seen, kept = dict.fromkeys(others, False) | dict.fromkeys(on_topic, True), Twins(), {}
     for text in sorted(labels, key=sha256):
         if 4 <= len(text) <= 120 and not seen.has_twin(text):
@@ -40,8 +35,19 @@ def _labelled(topic: str) -> dict[str, bool]:
     return kept
 
 
-def one_site_comments(topic: str, split: str) -> list[WholeText]:
-    rows = [row for row in _labelled(topic).items() if _SPLIT_OF_BUCKET[int(sha256(row[0]), 16) % 20] == split]
+def split_of(labels: dict[str, bool], split: str) -> list[WholeText]:
+    rows = [row for row in labels.items() if _SPLIT_OF_BUCKET[int(sha256(row[0]), 16) % 20] == split]
     on_topic, others = ([row for row in rows if row[1] == label] for label in (True, False))
     share = _MOST_ON_TOPIC[split]
     return as_comments([*on_topic[: round(len(others) * share / (1 - share))], *others])
+
+
+@cache
+def _labelled(topic: str) -> dict[str, bool]:
+    if topic == "complaints":
+        return without_twins(_reviews("0"), _reviews("1"))
+    return without_twins(messages(topic.removeprefix("sms-")), messages("retail", "network", "other-adverts", "other"))
+
+
+def one_site_comments(topic: str, split: str) -> list[WholeText]:
+    return split_of(_labelled(topic), split)

@@ -10,6 +10,7 @@ from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from functools import cache, partial
 from pathlib import Path
+from tempfile import gettempdir
 from threading import Thread
 from typing import Any
 
@@ -100,12 +101,21 @@ def is_fetched(name: str) -> bool:
     return all((data_dir() / name / file).is_file() for file in files_of(manifest()[name]))
 
 
-def fetch(name: str) -> Path:
-    """Return the folder of a data set, after downloading whatever of it is missing."""
+def encoder_folder() -> Path:
+    """That of `gcsa fetch`. Else BERT lies in Hugging Face's cache, since the folder of data may be read-only."""
+    from huggingface_hub import constants
+
+    revision = manifest()[ENCODER]["url"].split("/")[-2]
+    cached = Path(constants.HF_HUB_CACHE, f"models--{DEFAULT_ENCODER.replace('/', '--')}", "snapshots", revision)
+    return data_dir() / ENCODER if is_fetched(ENCODER) else cached
+
+
+def fetch(name: str, folder: Path | None = None) -> Path:
+    """Return the folder of a data set, after downloading whatever of it is missing, and checking the rest."""
     sources = manifest()
     if name not in sources:
         raise GcsaError(f"there is no data set called {name!r}; choose from {', '.join(sources)}")
-    source, folder = sources[name], data_dir() / name
+    source, folder = sources[name], folder or data_dir() / name
     url = source["url"].replace(_HUGGING_FACE, hugging_face())
     files = files_of(source)
     for file in progress(files, f"fetching {name}"):
@@ -158,13 +168,26 @@ def _knock(server: str, half_minute: int) -> str:
 
 
 def download(url: str, path: Path, expected: str | None) -> None:
-    """Hugging Face's downloader serves any URL, and goes on from the byte at which an earlier try stopped."""
-    from huggingface_hub import file_download, logging
+    from filelock import FileLock
 
     if fault := connection_fault(url):
         raise GcsaError(f"cannot download {url}: {fault}")
-    logging.set_verbosity_error()
     (part := path.with_name(f"{path.name}.part")).parent.mkdir(parents=True, exist_ok=True)
+    # Two notebooks may ask for BERT at once.
+    with FileLock(Path(gettempdir(), f"gcsa-{sha256(os.fsencode(path))[:16]}.lock")):
+        if not path.exists():
+            _resume(url, part)
+            if expected and sha256_of([part]) != expected:
+                part.unlink()
+                raise GcsaError(f"the download of {url} has the wrong SHA-256 hash, so it was discarded")
+            part.replace(path)
+
+
+def _resume(url: str, part: Path) -> None:
+    """Hugging Face's downloader serves any URL, and goes on from the byte at which an earlier try stopped."""
+    from huggingface_hub import file_download, logging
+
+    logging.set_verbosity_error()
     for wait in (1, 2, 4, 8, 0):
         with part.open("ab") as file:
             try:
@@ -179,10 +202,6 @@ def download(url: str, path: Path, expected: str | None) -> None:
                     fault = f"the server answered {status}" if status else _FAILED.format(first_line(error))
                     raise GcsaError(f"cannot download {url}: {fault}") from error
         time.sleep(wait)
-    if expected and sha256_of([part]) != expected:
-        part.unlink()
-        raise GcsaError(f"the download of {url} has the wrong SHA-256 hash, so it was discarded")
-    part.replace(path)
 
 
 def sha256_of(paths: Iterable[Path]) -> str:

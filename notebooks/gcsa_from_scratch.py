@@ -218,9 +218,10 @@ def fit(
 
 
 def train(data: Path, lexicon: Path, out: Path, bert: str, seed: int) -> None:
-    lines = lexicon.read_text("utf-8-sig").splitlines()
-    words = [re.split("[\t,]", line)[0].strip() for line in lines]
-    if not (words := [word for word in words if word]):
+    if out.exists():
+        sys.exit(f"{out} exists; delete it, or give another --out")
+    cells = re.findall(r"^[^\t,\n]*", lexicon.read_text("utf-8-sig"), re.MULTILINE)
+    if not (words := [cell.strip() for cell in cells if cell.strip()]):
         sys.exit(f"{lexicon} has no entries")
     if not (use_parser := spacy.util.is_package(PARSER)):
         print(f"With no parser, trees are chains. Run: spacy download {PARSER}")
@@ -265,9 +266,8 @@ def detect(model: Path) -> None:
                     spans[-1]["end"] = end
                 else:
                     spans.append({"start": start, "end": end})
-        print(
-            json.dumps({"text": text, "spans": spans}, ensure_ascii=False), flush=True
-        )
+        result = json.dumps({"text": text, "spans": spans}, ensure_ascii=False)
+        print(result, flush=True)
 
 
 def main() -> None:

@@ -6,7 +6,6 @@ import sys
 from collections.abc import Iterator
 from importlib import import_module
 from importlib.metadata import requires, version
-from pathlib import Path
 from typing import Literal, NamedTuple
 
 from gcsa_lite import resources
@@ -56,16 +55,13 @@ def _parser() -> Finding:
 
 
 def _encoder() -> Finding:
-    from huggingface_hub import try_to_load_from_cache
-
     fix = "gcsa fetch encoder; if Hugging Face is out of reach, first set HF_ENDPOINT to a mirror"
     for file, expected in resources.manifest()[ENCODER]["files"].items():
-        path = data_dir() / ENCODER / file if is_fetched(ENCODER) else try_to_load_from_cache(DEFAULT_ENCODER, file)
-        if not isinstance(path, str | Path):
+        if not (path := resources.encoder_folder() / file).exists():
             return Finding("note", f"{DEFAULT_ENCODER} is not here yet, and notebooks 04 to 13 need it (400 MB)", fix)
-        if resources.sha256_of([Path(path)]) != expected:
+        if resources.sha256_of([path]) != expected:
             return Finding("FAIL", f"{path} has the wrong SHA-256 hash", f"move it away, and run: {fix}")
-    return Finding("ok", f"{DEFAULT_ENCODER}, in {Path(str(path)).parent}")
+    return Finding("ok", f"{DEFAULT_ENCODER}, in {path.parent}")
 
 
 def _data() -> Finding:

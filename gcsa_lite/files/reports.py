@@ -18,6 +18,7 @@ from gcsa_lite.resources import template
 from gcsa_lite.text.spans import Detection, Judgement
 
 Results = Iterable[Sequence[tuple[TextRow, Judgement]]]
+EntriesIn = Callable[[Sequence[Detection]], list[str]]
 
 # Printed as they are, these would start a new line in some readers, or give a terminal orders.
 _CONTROLS = re.compile("[\x00-\x08\x0a-\x1f\x7f-\x9f\u2028\u2029]")
@@ -44,23 +45,26 @@ def write_masked(results: Results, out: BinaryIO) -> None:
         write_lines((on_one_line("".join(plain + "*" * len(span or "") for plain, span in text)) for text in cut), out)
 
 
-def write_page(results: Results, out: BinaryIO, made_by: str, bad_rows: BadRows) -> None:
+def write_page(
+    results: Results, out: BinaryIO, made_by: str, bad_rows: BadRows, entries_in: EntriesIn, scores_whole_texts: bool
+) -> None:
     """The page opens with its counts, so its rows wait on disk. After an error, it says that it was cut short."""
     page, counts, failure = template("report.html").module, Counter[str](), None
-    hits = Counter[str | None]()
+    hits = Counter[str]()
     with TemporaryFile() as rows:
         try:
             for batch in results:
-                for _, (spans, _) in batch:
-                    hits.update(span.nearest for span in spans if not span.is_guess)
+                for row, (spans, score) in batch:
+                    hits.update(entries_in(spans))
                     counts.update(texts=1, flagged=int(bool(spans)), guesses=sum(span.is_guess for span in spans))
-                cut = ((row.document.id, list(pieces(row.document.text, found.spans))) for row, found in batch)
-                write_lines((with_visible_marks(str(page.row(*row))) for row in cut), rows)
+                    line = page.row(row.document.id, list(pieces(row.document.text, spans)), score, scores_whole_texts)
+                    write_lines([with_visible_marks(str(line))], rows)
         except (Exception, KeyboardInterrupt) as error:
             failure = str(error) or "it was interrupted"
             raise
         finally:
-            write_lines([with_visible_marks(str(page.top(counts, hits, made_by, failure, bad_rows.count)))], out)
+            top = page.top(counts, hits, made_by, failure, bad_rows.count, scores_whole_texts)
+            write_lines([with_visible_marks(str(top))], out)
             rows.seek(0)
             shutil.copyfileobj(rows, out)
             write_lines([page.end], out)

@@ -45,6 +45,7 @@ def read_entries(path: Path, encoding: str | None = None, literal: bool = False)
     lexicon: Lexicon = {}
     for entry, category in _pairs(path, encoding, literal):
         lexicon[entry] = lexicon.get(entry) or category or None
+    _check_size(len(lexicon), path)
     with explained(f"{path}", GcsaError):
         return tidy_entries(lexicon)
 
@@ -91,10 +92,17 @@ def _refuse_mixed_lists(parts: list[str], path: Path) -> None:
 
 
 def _at_most_the_limit(rows: Iterator[Any], path: Path) -> list[Any]:
-    most = MAX_ENTRIES + ROWS_ABOVE_HEADER + 1
-    if len(taken := list(islice(rows, most + 1))) > most:
-        raise GcsaError(f"{path} has more than the limit of {MAX_ENTRIES:,} entries")
+    """Before any layout is looked for, which takes time. A header, and the lines above it, do not count."""
+    taken = list(islice(rows, MAX_ENTRIES + ROWS_ABOVE_HEADER + 2))
+    words = (re.findall(r"\w+", str(row)) for _, row in taken[: ROWS_ABOVE_HEADER + 1])
+    header = first(locate(words, lambda row: any(map(ENTRY_HEAD.fullmatch, row))), -1)
+    _check_size(len(taken) - header - 1, path)
     return taken
+
+
+def _check_size(entries: int, path: Path) -> None:
+    if entries > MAX_ENTRIES:
+        raise GcsaError(f"{path} has more than the limit of {MAX_ENTRIES:,} entries")
 
 
 def _trimmed(row: list[str]) -> list[str]:
@@ -152,6 +160,7 @@ def _rows(lines: Lines, is_table: bool) -> tuple[list[Row], bool]:
         with explained(f"{lines.path}, line {number}", csv.Error):
             cells = _cells(line, is_table)
         has_columns = has_columns or (len(cells) > 1 and ("\t" in line or not cells[-1].strip()))
+        _check_size(len(cells), lines.path)
         if cells := _trimmed(cells):
             rows.append((number, cells))
     return rows, has_columns

@@ -7,6 +7,7 @@ import zlib
 from collections.abc import Collection, Iterable, Iterator, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
+from functools import cache
 from pathlib import Path
 from typing import Any
 
@@ -214,7 +215,7 @@ def choose_device(name: str = "auto") -> torch.device:
 
 
 def _load(kind: Any, name: str, **options: Any) -> Any:
-    """By name or from a folder. A copy from `gcsa fetch` comes first."""
+    """By name or from a folder. Our own BERT must have the hashes of the manifest, wherever it came from."""
     if not Path(name).is_dir() and not re.fullmatch(r"\w[\w.-]*(/[\w.-]+)?", name):
         advice = 'if it has moved, give its new path as --encoder, or as "encoder" in the model\'s config.json'
         raise GcsaError(f"cannot load the encoder {name}: there is no such folder; {advice}")
@@ -223,16 +224,22 @@ def _load(kind: Any, name: str, **options: Any) -> Any:
     transformers.logging.disable_progress_bar()
     huggingface_hub.utils.enable_progress_bars()
     huggingface_hub.logging.set_verbosity_error()
-    fetched = name == DEFAULT_ENCODER and resources.is_fetched(resources.ENCODER)
-    is_local = fetched or Path(name).is_dir() or huggingface_hub.is_offline_mode()
+    if name == DEFAULT_ENCODER and not Path(name).is_dir():
+        return kind.from_pretrained(_checked(resources.encoder_folder()), **options)
+    is_local = Path(name).is_dir() or huggingface_hub.is_offline_mode()
     unreachable = "" if is_local else resources.connection_fault(resources.hugging_face())
     if unreachable:
         options["local_files_only"] = True
     try:
-        return kind.from_pretrained(resources.data_dir() / resources.ENCODER if fetched else name, **options)
+        return kind.from_pretrained(name, **options)
     except (OSError, ValueError, ArithmeticError, SafetensorError) as error:
-        advice = " (gcsa doctor gives the fix)" if name == DEFAULT_ENCODER else ""
-        raise GcsaError(f"cannot load the encoder {name}: {unreachable or first_line(error)}{advice}") from error
+        raise GcsaError(f"cannot load the encoder {name}: {unreachable or first_line(error)}") from error
+
+
+@cache
+def _checked(folder: Path) -> Path:
+    with explained(f"cannot load the encoder {DEFAULT_ENCODER} (gcsa doctor gives the fix)", GcsaError, OSError):
+        return resources.fetch(resources.ENCODER, folder)
 
 
 def count_layers(name: str) -> int:

@@ -11,6 +11,7 @@ import torch
 from safetensors.torch import save
 
 from gcsa_lite.errors import explained
+from gcsa_lite.lookup.groups import group_names, is_place, is_region
 from gcsa_lite.lookup.matcher import Matcher
 from gcsa_lite.model.encoder import Encoder
 from gcsa_lite.model.few_shot import FewShotGCN, Keys, Whitening, read_words
@@ -19,7 +20,6 @@ from gcsa_lite.model.kinds import FEWEST_ENTRIES, Kind, learn_kinds, own_sentenc
 from gcsa_lite.model.passages import LONGEST, Passage, Passages
 from gcsa_lite.model.pipeline import encoder_keys, open_encoder
 from gcsa_lite.progress import batches_of, progress
-from gcsa_lite.text.groups import group_names, is_place, is_region
 from gcsa_lite.text.spans import (
     Detection,
     Found,

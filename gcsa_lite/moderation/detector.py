@@ -86,7 +86,7 @@ def _checked(texts: Iterable[str]) -> Iterator[str]:
 class Lookup:
     """From matches to the spans that are reported. `allowed` has each text's spans in which nothing is flagged."""
 
-    threshold, trained_on = None, ""
+    threshold, trained_on, scores_whole_texts = None, "", False
 
     def __init__(self, lexicon: Lexicon, pinyin: bool) -> None:
         self.lexicon, self._spelling = lexicon, Matcher(lexicon)
@@ -133,6 +133,7 @@ class PortableModel:
         saved, folder = _saved(folder), folder.resolve()
         self.lexicon, self.trained_on = with_entries(lexicon or saved.lexicon(), added), saved.config.data
         self.guesses_by_likeness = hasattr(saved.config, "kinds")
+        self.scores_whole_texts = hasattr(saved.config, "ngrams")
         self._model: Any = _opened(saved, self.lexicon, **options)
         self._reopen = partial(_reopen, folder, saved.hash, tuple(self.lexicon.items()), **options)
         self.threshold, entries = self._model.threshold, f"{len(self.lexicon):,} entries"

@@ -12,7 +12,7 @@ from gcsa_lite.files.labels import read_labelled
 from gcsa_lite.files.reports import as_json, on_one_line, pieces, span_fields, with_visible_marks
 from gcsa_lite.files.texts import Texts, name_of
 from gcsa_lite.moderation.detector import Detector
-from gcsa_lite.moderation.reviewing import check_detector, made_by
+from gcsa_lite.moderation.reviewing import check_detector, entries_in, made_by
 from gcsa_lite.resources import template
 from gcsa_lite.text.spans import Detection, label_of
 from gcsa_lite.training.metrics import f1_fraction
@@ -68,6 +68,7 @@ class Evaluation(Outcome):
     notes: list[str]
     made_by: str
     entries: list[EntryHits]
+    scores_whole_texts: bool
 
     def __repr__(self) -> str:
         return render(self, "text")
@@ -97,10 +98,12 @@ def evaluate(
         if bool(spans) != label_of(text)
     ]
     hits, wrong = Counter[str](), Counter[str]()
+    entries_of = entries_in(detector)
     for label, (spans, _) in zip(labels, judged, strict=True):
-        entries = [str(span.nearest) for span in spans if not span.is_guess]
+        entries = entries_of(spans)
         hits.update(entries)
         wrong.update([] if label else entries)
+    by_harm = sorted(hits.most_common(), key=lambda pair: -wrong[pair[0]])
     is_training_file = isinstance(data, str | Path) and Path(data).name == detector.search.trained_on
     levels = [] if threshold is None else sorted({*_OTHER_THRESHOLDS, threshold})
     return Evaluation(
@@ -113,7 +116,8 @@ def evaluate(
         worst_misses=sorted((m for m in mistakes if not m.spans), key=lambda mistake: mistake.score)[:WORST],
         notes=_notes(labels, len(documents), is_training_file),
         made_by=made_by(detector, name_of(data)),
-        entries=[EntryHits(entry, count, wrong[entry]) for entry, count in hits.most_common()],
+        entries=[EntryHits(entry, count, wrong[entry]) for entry, count in by_harm],
+        scores_whole_texts=detector.search.scores_whole_texts,
     )
 
 

@@ -13,7 +13,7 @@ from gcsa_lite.errors import GcsaError, log
 from gcsa_lite.files import reports
 from gcsa_lite.files.tables import BadRows, TextRow
 from gcsa_lite.files.texts import Texts, name_of, stream_rows
-from gcsa_lite.moderation.detector import Detector
+from gcsa_lite.moderation.detector import Detector, Lookup
 from gcsa_lite.outputs import check_output, output
 from gcsa_lite.progress import Bar
 from gcsa_lite.text.spans import Judgement
@@ -75,7 +75,8 @@ def write_results(
                 bar.update(len(batch))
 
         if form == "html":
-            reports.write_page(results(), out, made_by(detector, source), bad_rows)
+            whole = detector.search.scores_whole_texts
+            reports.write_page(results(), out, made_by(detector, source), bad_rows, entries_in(detector), whole)
         else:
             reports.WRITERS[form]([_picks_first(list(chain(*results())), to_label)] if to_label else results(), out)
 
@@ -113,6 +114,14 @@ def rows_to_label(
                 seen.add(texts[number])
     # Mixed, so that a person who stops early has some of each.
     return dict(rng.sample(list(picks.items()), len(picks)))
+
+
+def entries_in(detector: Detector) -> reports.EntriesIn:
+    """A function that lists the entries in a text's spans. A model's span may hold several."""
+    if isinstance(detector.search, Lookup):
+        return lambda spans: [span.nearest for span in spans]
+    lookup = Detector.from_lexicon(detector.search.lexicon)
+    return lambda spans: [hit.nearest for hit in chain(*lookup.detect(s.text for s in spans if not s.is_guess))]
 
 
 def made_by(detector: Detector, source: str) -> str:

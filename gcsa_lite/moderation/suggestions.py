@@ -10,11 +10,12 @@ from typing import NamedTuple
 from gcsa_lite.errors import GcsaError, log
 from gcsa_lite.files.labels import read_labelled
 from gcsa_lite.files.texts import Texts, name_of, stream_rows
+from gcsa_lite.lookup.groups import names_in
 from gcsa_lite.lookup.matcher import Matcher
 from gcsa_lite.moderation.detector import Detector, Lookup
 from gcsa_lite.moderation.reviewing import check_detector
 from gcsa_lite.resources import DEFAULT_ENCODER
-from gcsa_lite.text.spans import Span, label_of
+from gcsa_lite.text.spans import Span, characters, label_of
 from gcsa_lite.text.words import Lexicon, fold, segment, stop_words, word_count, word_counts
 
 _CHINESE = re.compile("[\u4e00-\u9fff]{2,6}")
@@ -25,7 +26,7 @@ _LATIN = re.compile(
     """,
     re.VERBOSE,
 )
-_FEWEST_TEXTS = 3
+FEWEST_HOLDERS = 5  # no run of characters that fewer texts hold goes into a model, since it could give a person away
 _USUAL_NEIGHBOUR = 0.6
 # A text that is already found is still worth this much, since new texts will not repeat the old ones exactly.
 _FOUND_AGAIN = 0.3
@@ -93,8 +94,10 @@ def _costs(holders: dict[str, set[int]], on_topic: set[int], harmless_characters
 def _words(folded_texts: Sequence[str]) -> list[str]:
     """Words and short phrases that recur, less fragments: 线开 always follows 在, and so is no word of its own."""
     before, after = defaultdict[str, Counter[str]](Counter), defaultdict[str, Counter[str]](Counter)
-    for text in folded_texts:
-        for word, span in {span.of(text): span for span in _phrases(text)}.items():
+    for text, names in zip(folded_texts, names_in(folded_texts, ()), strict=True):
+        in_names = characters(names)
+        phrases = [span for span in _phrases(text) if in_names.isdisjoint(characters([span]))]
+        for word, span in {span.of(text): span for span in phrases}.items():
             before[word][text[span.start - 1 : span.start]] += 1
             after[word][text[span.end : span.end + 1]] += 1
 
@@ -102,7 +105,7 @@ def _words(folded_texts: Sequence[str]) -> list[str]:
         usual, count = neighbours.most_common(1)[0]
         return "\u4e00" <= usual <= "\u9fff" and count >= _USUAL_NEIGHBOUR * neighbours.total()
 
-    recurring = [word for word in before if before[word].total() >= _FEWEST_TEXTS]
+    recurring = [word for word in before if before[word].total() >= FEWEST_HOLDERS]
     return [word for word in recurring if word_count(word) or not any(map(is_fragment, (before[word], after[word])))]
 
 

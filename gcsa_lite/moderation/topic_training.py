@@ -1,28 +1,29 @@
-"""Training a topic model: each round learns from the last one's alarms, and the list or the labels set their number."""
+"""Training a topic model: from texts to their n-grams, and from the rounds of self-training to a model."""
 
 import os
 import random
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
+from itertools import chain
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import Any
 
 import numpy as np
 import pandas as pd
 from scipy.sparse import vstack
-from scipy.stats import median_abs_deviation
 from sklearn.feature_extraction.text import TfidfVectorizer
-from sklearn.linear_model import LogisticRegression
 
 from gcsa_lite.errors import GcsaError, log
+from gcsa_lite.lookup.groups import names_in
 from gcsa_lite.lookup.matcher import Matcher
 from gcsa_lite.model.folder import FORMAT_VERSION, N_GRAMS, TopicConfig, refuse_if_it_has_learnt
 from gcsa_lite.model.passages import LONGEST, cut
 from gcsa_lite.model.topic_model import LENGTH_POWER, TopicModel, as_one_line, ngrams
-from gcsa_lite.moderation.suggestions import new_entries
+from gcsa_lite.moderation.self_training import Pile, Ranking, by_alarms, by_labels, by_list
+from gcsa_lite.moderation.suggestions import FEWEST_HOLDERS, new_entries
 from gcsa_lite.progress import batches_of
-from gcsa_lite.text.spans import Document, label_of
-from gcsa_lite.text.words import Lexicon, stop_words
+from gcsa_lite.text.spans import Document, Found, label_of
+from gcsa_lite.text.words import Lexicon, fold, stop_words
 from gcsa_lite.training.datasets import Dataset, is_too_small
 from gcsa_lite.training.metrics import best_threshold, text_f1
 
@@ -30,62 +31,27 @@ from gcsa_lite.training.metrics import best_threshold, text_f1
 MOST_TEXTS, MOST_CHARACTERS, _MOST_NGRAMS = 20_000, 2_000_000, 200_000
 # A clue is a text that holds an entry, or is labelled 1.
 FEWEST_CLUES, FEWEST_OTHERS, FEWEST_LABELS = 10, 100, 10
-FOLDS, LIST_ROUNDS, LABEL_ROUNDS = 5, 6, 4
-LABEL_WEIGHT = 10
-FIRST_C, LIST_C, LABEL_C = 0.012, 0.7, 0.25  # the lower, the less is learnt by heart
-DEVIATIONS = 3.5  # by which an alarm must stand above the ordinary text
-LOWEST_HIT_SHARE = 0.05  # below it, the alarms have drifted to another subject
 
 
-class Ranking(NamedTuple):
-    """A topic model's numbers. `logits` has those of the pile's texts, each from regressions that never saw it."""
+class _Counts:
+    """The texts' n-grams, weighted by their rarity. A group's name is left out, as it is no evidence."""
 
-    weights: np.ndarray
-    bias: float
-    logits: np.ndarray
-    entry_floor: float = 0
-    entry_bonus: float = 0
-
-    def flags(self, hits: np.ndarray) -> np.ndarray:
-        return (self.logits + self.entry_bonus * hits >= 0) | (hits & (self.entry_floor >= 0.5))
-
-    def rescaled(self, scale: float, cut: float = 0) -> "Ranking":
-        return Ranking(scale * self.weights, scale * (self.bias - cut), scale * (self.logits - cut))
-
-
-NO_RANKING = Ranking(np.zeros(1), 0, np.zeros(1))
+    def __init__(self, texts: Sequence[str], matches: Found, lexicon: Lexicon) -> None:
+        listed, own = set(map(fold, lexicon)), [*lexicon, " "]  # the blank, in case nothing else is kept
+        names, entries = names_in(texts, listed), list(zip(own, names_in(own, listed), strict=True))
+        # Sorted, since a set has another order in each process, and sums would then round differently.
+        vectorizer = TfidfVectorizer(analyzer=lambda pair: sorted({ngram for ngram, *_ in ngrams(*pair)}), norm=None)
+        vectorizer.set_params(min_df=2, max_features=_MOST_NGRAMS)
+        # The entries stand twice, so that their n-grams are kept.
+        rows = vectorizer.fit_transform([*zip(texts, names, strict=True), *entries * 2])
+        self.visible, self.of_entries = rows[: len(texts)], rows[-len(entries) :]
+        self.hidden = vectorizer.transform(zip(texts, map(chain, names, matches), strict=True))
+        self.common = (self.visible.getnnz(axis=0) >= FEWEST_HOLDERS) | (self.of_entries.getnnz(axis=0) > 0)
+        self.ngrams, self.rarity = vectorizer.get_feature_names_out()[self.common], vectorizer.idf_[self.common]
 
 
-class Pile:
-    """The texts' n-grams as sparse rows, with their entries `visible` and `hidden`. A missing label is NaN."""
-
-    def __init__(self, visible: Any, hidden: Any, entries: Sequence[set[str]], labels: np.ndarray, seed: int) -> None:
-        # Seen whole, the entries would explain every hit, and nothing else would be learnt.
-        self.rows, self.hidden, self.entries, self.labels = (visible + hidden) / 2, hidden, entries, labels
-        self.hits, self.is_labelled = np.array(list(map(bool, entries))), ~np.isnan(labels)
-        self.clues, self.folds = self.with_labels(self.hits), np.empty(len(labels), dtype=int)
-        # Dealt in turn, so that each fold has its share of the clues.
-        order = np.lexsort((np.random.default_rng(seed).random(len(labels)), self.clues))
-        self.folds[order] = np.arange(len(labels)) % FOLDS
-
-    def with_labels(self, guesses: np.ndarray) -> np.ndarray:
-        return np.where(self.is_labelled, self.labels == 1, guesses)
-
-    def labelled_f1(self, flags: np.ndarray) -> float:
-        return text_f1((self.labels[self.is_labelled] == 1).tolist(), flags[self.is_labelled].tolist())
-
-    def rank(self, targets: np.ndarray, freedom: float, last: Ranking = NO_RANKING, weights: Any = 1.0) -> Ranking:
-        """`freedom` is scikit-learn's C. Half of the `last` ranking is added, which keeps the rounds steady."""
-        weights = np.where(self.is_labelled, LABEL_WEIGHT, weights)
-        weights = weights / np.where(targets, weights[targets].sum(), weights[~targets].sum()) * len(targets) / 2
-        slopes, bias, logits = np.zeros(self.rows.shape[1]), 0.0, np.empty(len(targets))
-        for fold in range(FOLDS):
-            rest, model = self.folds != fold, LogisticRegression(C=freedom, solver="liblinear", intercept_scaling=30)
-            model.fit(self.rows[rest], targets[rest], sample_weight=weights[rest])
-            slopes, bias = slopes + model.coef_[0] / FOLDS, bias + model.intercept_[0] / FOLDS
-            logits[~rest] = model.decision_function(self.hidden[~rest])
-        new = Ranking(slopes, bias, logits).rescaled(1 / max(logits.std(), 1e-6))
-        return Ranking(new.weights + last.weights / 2, new.bias + last.bias / 2, new.logits + last.logits / 2)
+def scaled(rows: Any) -> Any:
+    return rows.multiply(np.power(rows.power(2).sum(axis=1) + 1e-9, -LENGTH_POWER / 2)).tocsr()
 
 
 def learn_topic(documents: Sequence[Document], lexicon: Lexicon, name: str, seed: int = 0) -> tuple[TopicModel, str]:
@@ -94,33 +60,26 @@ def learn_topic(documents: Sequence[Document], lexicon: Lexicon, name: str, seed
     labels = _distinct_passages(documents, matcher, seed)
     texts = list(labels)
     matches = matcher.find_in(texts)
-    # Sorted, since a set has another order in each process, and sums would then round differently.
-    vectorizer = TfidfVectorizer(analyzer=lambda pair: sorted({ngram for ngram, _ in ngrams(*pair)}), norm=None)
-    # The entries stand twice, so that their n-grams are kept. So does a blank, in case nothing else is.
-    vectorizer.set_params(min_df=2, max_features=_MOST_NGRAMS).fit((text,) for text in [*texts, *[*lexicon, " "] * 2])
-
-    def rows(texts_and_hidden: Any) -> Any:
-        unscaled = vectorizer.transform(texts_and_hidden)
-        return unscaled.multiply(np.power(unscaled.power(2).sum(axis=1) + 1e-9, -LENGTH_POWER / 2)).tocsr()
-
-    visible, hidden = rows(zip(texts)), rows(zip(texts, matches, strict=True))
-    entries = [{match.entry for match in found} for found in matches]
-    pile = Pile(visible, hidden, entries, np.array([*labels.values()], float), seed)
-    ranking, shortfall = _ranking(pile, unlabelled=Pile(visible, hidden, entries, np.full(len(texts), np.nan), seed))
+    entries, known = [{match.entry for match in found} for found in matches], np.array([*labels.values()], float)
+    counts = _Counts(texts, matches, lexicon)
+    # The rounds may read rare n-grams, since only their alarms are kept. The model has only the common ones.
+    with_rare = [scaled(counts.visible), scaled(counts.hidden)]
+    pile = Pile(scaled(counts.visible[:, counts.common]), scaled(counts.hidden[:, counts.common]), entries, known, seed)
+    ranking, shortfall = _ranking(pile, lambda labels: Pile(*with_rare, entries, labels, seed))
     flags = pile.with_labels(ranking.flags(pile.hits)).tolist() if ranking else []
     if ranking:
-        _report(pile, ranking, vectorizer.get_feature_names_out())
+        _report(pile, ranking, counts.ngrams)
     elif lexicon:
         # Only an entry reaches the threshold of 1. Other texts are graded by their likeness to the entries and clues.
-        likeness = vstack([rows(zip(lexicon)), visible[pile.clues]]).mean(axis=0).A1
+        likeness = scaled(vstack([counts.of_entries, counts.visible[pile.clues]])[:, counts.common]).mean(axis=0).A1
         ranking = Ranking(4 * likeness / np.linalg.norm(likeness), -3, np.empty(0), entry_floor=1)
     else:
         raise GcsaError(f"nothing can be learnt from {name}: {shortfall}; add texts or labels, or give --lexicon")
     if not (lexicon := lexicon or dict.fromkeys(found.entry for found in new_entries(texts, flags, {}, 30))):
         raise GcsaError("no word stands out in the sensitive texts, so give a lexicon with --lexicon")
-    keys: Any = {"ngrams": vectorizer.get_feature_names_out().tolist(), "trained_entries": list(lexicon)}
+    keys: Any = {"ngrams": counts.ngrams.tolist(), "trained_entries": list(lexicon)}
     keys |= {"threshold": 1 if shortfall else 0.5, "longest_passage": LONGEST, "stop_words": sorted(stop_words())}
-    numbers = {"rarity": vectorizer.idf_, "spelling": ranking.weights, "bias": ranking.bias}
+    numbers = {"rarity": counts.rarity, "spelling": ranking.weights, "bias": ranking.bias}
     numbers |= {"entry_floor": ranking.entry_floor, "entry_bonus": ranking.entry_bonus}
     weights = {key: np.array(number, np.float32) for key, number in numbers.items()}
     model = TopicModel(TopicConfig(format_version=FORMAT_VERSION, data=name, method=N_GRAMS, **keys), weights, lexicon)
@@ -143,18 +102,22 @@ def save_topic(model: TopicModel, dataset: Dataset, shortfall: str, out: Path) -
     return out
 
 
-def _ranking(pile: Pile, unlabelled: Pile) -> tuple[Ranking | None, str]:
+def _ranking(pile: Pile, with_rare: Callable[[np.ndarray], Pile]) -> tuple[Ranking | None, str]:
     if (clues := pile.clues.sum()) < FEWEST_CLUES:
         return None, f"{FEWEST_CLUES} texts must hold an entry or be labelled 1, and there are {clues}"
     if (others := (~pile.clues).sum()) < FEWEST_OTHERS:
         return None, f"only {others} texts seem harmless, and {FEWEST_OTHERS} are needed, so keep unlabelled rows too"
+    for entry, count in Counter(entry for found in pile.entries if len(found) == 1 for entry in found).items():
+        if count > clues / 2 and pile.is_labelled.sum() < FEWEST_LABELS:
+            return None, f"most hits come from {entry} alone, so it would only learn that word's subject"
     # Left to the list alone, it finds again the border at which a sheet's doubtful rows were labelled.
     list_will_do = pile.hits.sum() >= FEWEST_CLUES and (~pile.hits).sum() >= FEWEST_OTHERS
-    ranking = by_list(unlabelled if list_will_do and pile.is_labelled.sum() >= FEWEST_LABELS else pile)
+    ignores_labels = list_will_do and pile.is_labelled.sum() >= FEWEST_LABELS
+    ranking = by_list(with_rare(np.full_like(pile.labels, np.nan) if ignores_labels else pile.labels))
     if (pile.is_labelled if ranking else pile.labels == 1).sum() >= FEWEST_LABELS:
         return by_labels(pile, ranking.flags(pile.hits) if ranking else pile.hits), ""
     reason = f"the texts that hold an entry have no topic in common, and fewer than {FEWEST_LABELS} are labelled 1"
-    return ranking, "" if ranking else reason
+    return (by_alarms(pile, pile.with_labels(ranking.flags(pile.hits))), "") if ranking else (None, reason)
 
 
 def _report(pile: Pile, ranking: Ranking, names: np.ndarray) -> None:
@@ -187,61 +150,3 @@ def _distinct_passages(documents: Sequence[Document], matcher: Matcher, seed: in
     if len(texts) < len(labels):
         log.info("learning from a random %d of the %d distinct texts, labelled ones first", len(texts), len(labels))
     return {text: labels[text] for text in texts} or {" ": None}
-
-
-def by_list(pile: Pile) -> Ranking | None:
-    """Every text that holds an entry stays flagged. None if the clues lead to no topic."""
-    # An entry that is found everywhere should not drown the others, so at first each of its n texts weighs 1 / √n.
-    counts = Counter(entry for found in pile.entries for entry in found)
-    weights = np.array([max((counts[entry] ** -0.5 for entry in found), default=1) for found in pile.entries])
-    ranking, targets, rounds = NO_RANKING, pile.clues, []
-    for number in range(LIST_ROUNDS):
-        ranking = pile.rank(targets, LIST_C, ranking) if number else pile.rank(targets, FIRST_C, weights=weights)
-        rounds.append(_cut_by_clues(ranking, pile.clues, ordinary=~targets))
-        targets = pile.with_labels(rounds[-1].flags(pile.hits))
-        if (~targets).sum() < 2 * FOLDS:
-            return None
-    alarms = rounds[-1].logits >= 0
-    if (alarms & pile.clues).sum() < max(FOLDS, LOWEST_HIT_SHARE * alarms.sum()):
-        return None
-    # A round that drifts gains alarms and no clues, and so is worth less.
-    worths = [_worth(pile.clues[each.logits >= 0].sum(), (each.logits >= 0).sum()) for each in rounds]
-    return [each for each, worth in zip(rounds, worths, strict=True) if worth >= 0.9 * max(worths)][-1]
-
-
-def _worth(clues: Any, alarms: Any) -> Any:
-    """It rises for as long as further alarms hold a third as many clues as those above them."""
-    return clues**3 / np.maximum(alarms, 1)
-
-
-def _cut_by_clues(ranking: Ranking, clues: np.ndarray, ordinary: np.ndarray) -> Ranking:
-    """Put the logit 0 where the alarms are worth most, but well above the `ordinary` texts."""
-    order = np.argsort(-ranking.logits)
-    last_alarm = order[_worth(np.cumsum(clues[order]), np.arange(1, len(order) + 1)).argmax()]
-    deviation = max(median_abs_deviation(ranking.logits[ordinary], scale="normal"), 1e-3)
-    cut = max(ranking.logits[last_alarm], np.median(ranking.logits[ordinary]) + DEVIATIONS * deviation)
-    return ranking.rescaled(1 / deviation, cut)._replace(entry_floor=0.5)
-
-
-def by_labels(pile: Pile, flags: np.ndarray) -> Ranking:
-    """The labels overrule `flags`. They may also teach that an entry is no proof."""
-    ranking = NO_RANKING
-    for _ in range(LABEL_ROUNDS):
-        targets = pile.with_labels(flags)
-        ranking = pile.rank(targets, LABEL_C, ranking)
-        # An alarm raises F1 if its chance of being right is over half of F1.
-        final = _cut_by_chance(ranking, pile.hits, targets, needed=max(pile.labelled_f1(flags) / 2, 0.2))
-        flags = final.flags(pile.hits)
-        if min(flags.sum(), (~flags).sum()) < 2 * FOLDS:
-            break
-    return final
-
-
-def _cut_by_chance(ranking: Ranking, hits: np.ndarray, targets: np.ndarray, needed: float) -> Ranking:
-    """Learn what a hit adds. Put the logit 0 where the share of targets falls below what is `needed`."""
-    slope, bonus = LogisticRegression().fit(np.c_[ranking.logits, hits], targets).coef_[0]
-    slope = max(slope, 0.1)
-    logits = slope * ranking.logits + bonus * hits
-    order = np.argsort(-logits)
-    last_alarm = order[np.cumsum(targets[order] - needed).argmax()]
-    return ranking.rescaled(slope, logits[last_alarm] / slope - 1e-6)._replace(entry_bonus=bonus)

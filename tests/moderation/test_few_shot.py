@@ -13,11 +13,11 @@ from safetensors import safe_open
 
 from gcsa_lite import Detector, GcsaError, evaluate, suggest, train
 from gcsa_lite.files import read_lexicon, read_texts
+from gcsa_lite.lookup.groups import group_names
 from gcsa_lite.model import Encoder, few_shot, pipeline
 from gcsa_lite.model.few_shot import SHIPPED_WEIGHTS, attention, shipped_network
 from gcsa_lite.moderation import list_training
 from gcsa_lite.resources import BUNDLED_DATA
-from gcsa_lite.text.groups import group_names
 from gcsa_lite.text.spans import characters
 from gcsa_lite.text.words import segment
 

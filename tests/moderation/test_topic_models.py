@@ -17,7 +17,7 @@ from gcsa_lite.files.word_lists import read_lexicon
 from gcsa_lite.moderation.comments import TOPICS, sample_comments, topic_comments, topic_lexicon
 from gcsa_lite.moderation.learning import is_labelled_by_word
 from gcsa_lite.moderation.reviewing import rows_to_label
-from gcsa_lite.moderation.topic_training import Pile, by_labels, by_list
+from gcsa_lite.moderation.self_training import Pile, by_labels, by_list
 from gcsa_lite.text.spans import Document, Judgement, Span, WholeText, characters
 
 WORDS = topic_lexicon("gambling")
