@@ -39,7 +39,7 @@ def labelled(topic: str) -> dict[str, bool]:
         rows = [(sentence.text, bool(sentence.spans)) for sentence in cluener(kind)[:8000]]
     else:
         comments = list(cold_comments("train", []))[:12_000]
-        rows = [(comment.text, comment.label) for comment in comments if comment.kind == kind or not comment.label]
+        rows = [(c.text, bool(c.label)) for c in comments if c.kind == kind or not c.label]
     return without_twins(*([text for text, label in rows if label == wanted] for wanted in (True, False)))
 
 

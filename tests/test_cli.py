@@ -4,6 +4,7 @@ import signal
 import subprocess
 import sys
 import threading
+import time
 
 import pytest
 import torch
@@ -76,6 +77,21 @@ def live():
 def test_ctrl_c_ends_quietly(live):
     live.send_signal(signal.SIGINT)
     assert (live.wait(), live.stderr.read().strip()) == (130, b"")
+
+
+@pytest.mark.skipif(os.name == "nt", reason="needs signals")
+def test_a_plain_kill_leaves_no_draft(tmp_path):
+    command = [sys.executable, "-m", "gcsa_lite", "detect", "--out", tmp_path / "out.jsonl"]
+    with subprocess.Popen(command, stdin=subprocess.PIPE) as process:
+        process.stdin.write("别去赌场\n\n".encode())
+        process.stdin.flush()
+        deadline = time.monotonic() + 30
+        while not list(tmp_path.glob(".writing-*/*")):
+            assert time.monotonic() < deadline
+            time.sleep(0.02)
+        process.terminate()
+        process.wait()
+    assert not list(tmp_path.iterdir())
 
 
 def test_a_closed_pipe_ends_quietly(live):

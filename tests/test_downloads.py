@@ -191,3 +191,18 @@ def test_a_proxy_that_cannot_be_used_is_named_without_its_password(tmp_path, mon
     with pytest.raises(GcsaError, match="all_proxy.*socks5://") as raised:
         resources.download("http://127.0.0.1:1/a", tmp_path / "a", None)
     assert "secret" not in str(raised.value)
+
+
+@pytest.mark.parametrize("is_changed", [False, True])
+def test_bert_is_checked_and_resumed_without_gcsa_fetch(server, tmp_path, tiny_encoder, monkeypatch, is_changed):
+    hosted = shutil.copytree(tiny_encoder, tmp_path / "site" / "bert")
+    add_source("encoder", "https://huggingface.co/bert/", {path.name: path.read_bytes() for path in hosted.iterdir()})
+    monkeypatch.setenv("HF_ENDPOINT", f"http://127.0.0.1:{server.server_port}/")
+    monkeypatch.setattr("huggingface_hub.constants.HF_HUB_CACHE", str(tmp_path / "hub"))
+    server.cut = (hosted / "model.safetensors").stat().st_size * 2 // 3
+    if is_changed:
+        (hosted / "config.json").write_text("{}")
+        with pytest.raises(GcsaError, match="wrong SHA-256"):
+            Encoder(device="cpu")
+    else:
+        assert Encoder(device="cpu").fingerprint == Encoder(tiny_encoder, device="cpu").fingerprint

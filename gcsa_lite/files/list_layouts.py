@@ -73,7 +73,7 @@ def entries_in(rows: list[Row], name: str, is_table: bool, has_columns: bool, li
     _set_aside(odd, len(rows), name, "expected an entry and at most one category")
     listed = [(number, cells[0], "".join(cells[1:])) for number, cells in rows if len(cells) <= 2 and cells[0]]
     _voice_doubts(listed, name)
-    return _with_second_entries(listed, name, has_columns)
+    return listed if has_columns else _with_second_entries(listed, name)
 
 
 def _most(count: int, of: Sized) -> bool:
@@ -245,7 +245,7 @@ def _tags_after_a_space(rows: list[Row]) -> Cut:
     return cut if (are_lists or each_repeats or are_named) and len(entries) == len(cut) else {}
 
 
-def _with_second_entries(listed: list[Listed], name: str, has_columns: bool) -> list[Listed]:
+def _with_second_entries(listed: list[Listed], name: str) -> list[Listed]:
     """A second field is a category if half the lines have one, or it repeats, is Latin beside Chinese or ends in 类."""
     pairs = [row for row in listed if row[2]]
     if not pairs:
@@ -253,7 +253,7 @@ def _with_second_entries(listed: list[Listed], name: str, has_columns: bool) -> 
     number, entry, second = pairs[0]
     repeats = len({second for *_, second in pairs}) < len(pairs)
     are_names = all((s.isascii() and not entry.isascii()) or s.endswith(_CATEGORY_ENDINGS) for _, entry, s in pairs)
-    if has_columns or 2 * len(pairs) >= len(listed) or repeats or are_names:
+    if 2 * len(pairs) >= len(listed) or repeats or are_names:
         log.info("%s, line %d: %r is taken as a category, and others alike; %s", name, number, second, _HEADER_ADVICE)
         return listed
     _tell_of_cut(name, number, [entry, second], [entry, second])

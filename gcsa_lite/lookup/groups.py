@@ -13,8 +13,16 @@ _ENDING, _AFTER_A_NAME = re.compile(f"(?={_ENDINGS}$)"), re.compile(f"[省市县
 _MOST_WORDS = 3  # into which jieba cuts a name
 
 
+@cache
+def _places() -> set[str]:
+    """jieba knows some cities only with their ending, as in 信阳市."""
+    tagged = [word for word, word_class in word_classes().items() if word_class == "ns"]
+    forms = {*tagged, *(word.removesuffix("市") for word in tagged), *bundled_words("region_names")}
+    return {form for form in forms if len(form) > 1}
+
+
 def is_place(form: str) -> bool:
-    return form in bundled_words("region_names") or (len(form) > 1 and word_classes().get(form) == "ns")
+    return form in _places()
 
 
 def is_region(form: str) -> bool:
@@ -39,8 +47,7 @@ def group_names(text: str, words: Sequence[Span]) -> Iterator[Span]:
 
 @cache
 def _every_name() -> Matcher:
-    places = filter(is_place, word_classes())
-    return Matcher(sorted({*bundled_words("group_names"), *bundled_words("region_names"), *places}))
+    return Matcher(sorted({*bundled_words("group_names"), *_places()}))
 
 
 def names_in(texts: Sequence[str], listed: Collection[str]) -> list[list[Span]]:

@@ -73,6 +73,7 @@ class TopicModel:
     def judge_passages(self, passages: Sequence[Passage], matches: Sequence[Sequence[Match]]) -> Iterator[Judgement]:
         texts = list(map(without_allowed, passages))
         for passage, text, found, names in zip(passages, texts, matches, names_in(texts, self._listed), strict=True):
+            names = outside(names, found)
             yield self.judgement(passage, found, self.evidence(text, names), names=names)
 
     def evidence(self, text: str, names: Sequence[Span] = ()) -> list[float]:

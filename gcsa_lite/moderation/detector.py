@@ -86,7 +86,7 @@ def _checked(texts: Iterable[str]) -> Iterator[str]:
 class Lookup:
     """From matches to the spans that are reported. `allowed` has each text's spans in which nothing is flagged."""
 
-    threshold, trained_on, scores_whole_texts = None, "", False
+    threshold, trained_on = None, ""
 
     def __init__(self, lexicon: Lexicon, pinyin: bool) -> None:
         self.lexicon, self._spelling = lexicon, Matcher(lexicon)

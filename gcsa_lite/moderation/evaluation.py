@@ -117,7 +117,7 @@ def evaluate(
         notes=_notes(labels, len(documents), is_training_file),
         made_by=made_by(detector, name_of(data)),
         entries=[EntryHits(entry, count, wrong[entry]) for entry, count in by_harm],
-        scores_whole_texts=detector.search.scores_whole_texts,
+        scores_whole_texts=getattr(detector.search, "scores_whole_texts", False),
     )
 
 

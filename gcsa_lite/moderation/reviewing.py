@@ -75,7 +75,7 @@ def write_results(
                 bar.update(len(batch))
 
         if form == "html":
-            whole = detector.search.scores_whole_texts
+            whole = getattr(detector.search, "scores_whole_texts", False)
             reports.write_page(results(), out, made_by(detector, source), bad_rows, entries_in(detector), whole)
         else:
             reports.WRITERS[form]([_picks_first(list(chain(*results())), to_label)] if to_label else results(), out)

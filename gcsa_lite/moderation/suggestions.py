@@ -26,7 +26,7 @@ _LATIN = re.compile(
     """,
     re.VERBOSE,
 )
-FEWEST_HOLDERS = 5  # no run of characters that fewer texts hold goes into a model, since it could give a person away
+_FEWEST_TEXTS = 3
 _USUAL_NEIGHBOUR = 0.6
 # A text that is already found is still worth this much, since new texts will not repeat the old ones exactly.
 _FOUND_AGAIN = 0.3
@@ -105,7 +105,7 @@ def _words(folded_texts: Sequence[str]) -> list[str]:
         usual, count = neighbours.most_common(1)[0]
         return "\u4e00" <= usual <= "\u9fff" and count >= _USUAL_NEIGHBOUR * neighbours.total()
 
-    recurring = [word for word in before if before[word].total() >= FEWEST_HOLDERS]
+    recurring = [word for word in before if before[word].total() >= _FEWEST_TEXTS]
     return [word for word in recurring if word_count(word) or not any(map(is_fragment, (before[word], after[word])))]
 
 

@@ -20,7 +20,7 @@ from gcsa_lite.model.folder import FORMAT_VERSION, N_GRAMS, TopicConfig, refuse_
 from gcsa_lite.model.passages import LONGEST, cut
 from gcsa_lite.model.topic_model import LENGTH_POWER, TopicModel, as_one_line, ngrams
 from gcsa_lite.moderation.self_training import Pile, Ranking, by_alarms, by_labels, by_list
-from gcsa_lite.moderation.suggestions import FEWEST_HOLDERS, new_entries
+from gcsa_lite.moderation.suggestions import new_entries
 from gcsa_lite.progress import batches_of
 from gcsa_lite.text.spans import Document, Found, label_of
 from gcsa_lite.text.words import Lexicon, fold, stop_words
@@ -31,6 +31,7 @@ from gcsa_lite.training.metrics import best_threshold, text_f1
 MOST_TEXTS, MOST_CHARACTERS, _MOST_NGRAMS = 20_000, 2_000_000, 200_000
 # A clue is a text that holds an entry, or is labelled 1.
 FEWEST_CLUES, FEWEST_OTHERS, FEWEST_LABELS = 10, 100, 10
+FEWEST_HOLDERS = 5  # no run of characters that fewer texts hold is stored, since it could give a person away
 
 
 class _Counts:
@@ -63,7 +64,7 @@ def learn_topic(documents: Sequence[Document], lexicon: Lexicon, name: str, seed
     entries, known = [{match.entry for match in found} for found in matches], np.array([*labels.values()], float)
     counts = _Counts(texts, matches, lexicon)
     # The rounds may read rare n-grams, since only their alarms are kept. The model has only the common ones.
-    with_rare = [scaled(counts.visible), scaled(counts.hidden)]
+    with_rare = (scaled(counts.visible), scaled(counts.hidden))
     pile = Pile(scaled(counts.visible[:, counts.common]), scaled(counts.hidden[:, counts.common]), entries, known, seed)
     ranking, shortfall = _ranking(pile, lambda labels: Pile(*with_rare, entries, labels, seed))
     flags = pile.with_labels(ranking.flags(pile.hits)).tolist() if ranking else []
@@ -75,7 +76,9 @@ def learn_topic(documents: Sequence[Document], lexicon: Lexicon, name: str, seed
         ranking = Ranking(4 * likeness / np.linalg.norm(likeness), -3, np.empty(0), entry_floor=1)
     else:
         raise GcsaError(f"nothing can be learnt from {name}: {shortfall}; add texts or labels, or give --lexicon")
-    if not (lexicon := lexicon or dict.fromkeys(found.entry for found in new_entries(texts, flags, {}, 30))):
+    if not lexicon:
+        lexicon = {found.entry: None for found in new_entries(texts, flags, {}, 30) if found.texts >= FEWEST_HOLDERS}
+    if not lexicon:
         raise GcsaError("no word stands out in the sensitive texts, so give a lexicon with --lexicon")
     keys: Any = {"ngrams": counts.ngrams.tolist(), "trained_entries": list(lexicon)}
     keys |= {"threshold": 1 if shortfall else 0.5, "longest_passage": LONGEST, "stop_words": sorted(stop_words())}

@@ -38,6 +38,7 @@ def test_each_fault_gets_its_fix_and_does_not_hide_the_others(tmp_path, monkeypa
 
 
 def test_damaged_weights_in_hugging_faces_cache_are_not_called_fine(tmp_path, monkeypatch):
-    (tmp_path / "half").write_text("half")
-    monkeypatch.setattr("huggingface_hub.try_to_load_from_cache", lambda *_: str(tmp_path / "half"))
+    monkeypatch.setattr("huggingface_hub.constants.HF_HUB_CACHE", str(tmp_path))
+    (folder := doctor.resources.encoder_folder()).mkdir(parents=True)
+    (folder / "config.json").write_text("half")
     assert doctor._encoder().level == "FAIL"

@@ -94,3 +94,10 @@ def test_a_bad_line_is_named(names, line, tmp_path):
     (path := tmp_path / "train.jsonl").write_text(f"\n{line}\n", encoding="utf-8")
     with pytest.raises(SystemExit, match=re.escape("train.jsonl, line 2")):
         names["read_split"](path, reader=None)
+
+
+def test_no_file_is_overwritten(names, tmp_path):
+    (lexicon := tmp_path / "words.txt").write_text("赌场", encoding="utf-8")
+    with pytest.raises(SystemExit, match="exists"):
+        names["train"](BUNDLED_DATA / "sample", lexicon, lexicon, "no-bert", 0)
+    assert lexicon.read_text(encoding="utf-8") == "赌场"

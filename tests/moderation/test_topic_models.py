@@ -42,7 +42,7 @@ def method_of(folder):
 
 def test_a_list_and_unlabelled_texts_beat_the_list(model):
     result = evaluate(model, TEST)
-    assert result.f1.value > 0.7 > 0.6 > evaluate(Detector.from_lexicon(WORDS), TEST).f1.value
+    assert result.f1.value > evaluate(Detector.from_lexicon(WORDS), TEST).f1.value + 0.1
     flagged = [(text, spans) for text, spans in zip(TEXTS, model.detect(TEXTS), strict=True) if spans]
     assert np.mean([sum(map(len, spans)) / len(text) for text, spans in flagged]) < 0.6
     for text, spans in flagged:

@@ -254,3 +254,10 @@ def test_a_comparison_keeps_its_predictions_and_its_weights(sample, tiny_encoder
     for call, message in ((lambda: result.model("dfa"), "no weights"), (lambda: result.model("own", 7), "from 0, 1")):
         with pytest.raises(GcsaError, match=message):
             call()
+
+
+def test_a_lazy_layer_trains_and_a_cached_one_is_named(quickly):
+    assert quickly({"lazy": from_a_cell(CELL.replace("GATConv(size,", "GATConv(-1,"))}) is not None
+    cached = CELL.replace("GATConv(size, WIDTH)", "GATConv(size, WIDTH, cached=True)").replace("GATConv", "GCNConv")
+    with pytest.raises(IndexError, match="the method 'kept'"):
+        quickly({"kept": from_a_cell(cached)})

@@ -42,6 +42,10 @@ def test_the_trials_and_the_study_each_replace_only_their_own_rows(tmp_path):
     save_trials(trial(0.2), tmp_path)
     assert list(read_results(tmp_path / "results.csv").value) == [0.2]
     assert not list(tmp_path.glob("*.kept-*"))
+    study.out_dir = tmp_path / "copy"
+    study.out_dir.mkdir()
+    (study.out_dir / "results.csv").write_bytes((tmp_path / "results.csv").read_bytes())
+    assert means(save_results(study), "roles").f1["chain"] == 0.2
 
 
 def test_the_recorded_trials_have_three_seeds_and_say_what_notebook_13_says():
