@@ -16,6 +16,7 @@ from gcsa_lite.errors import MAX_LINE_BYTES, MAX_TEXT_CHARACTERS, GcsaError, exp
 
 STDIN = Path("-")
 _BLOCK_BYTES = 1 << 17
+_ENCODINGS = ["utf_8", "utf_16", "gb18030", "cp950", "big5hkscs"]  # the last two are Big5, of Taiwan and of Hong Kong
 _ASCII, _CHINESE_WORD = bytes(range(128)), re.compile("[\u4e00-\u9fff]{2,}")
 _WORKBOOK_STARTS = (b"PK\x03\x04", b"\xd0\xcf\x11\xe0")
 
@@ -128,12 +129,12 @@ def _encoding_of(block: bytes) -> str | None:
     if 10 * in_words > len(block.translate(None, _ASCII)):
         return "utf_8"
     # Comments are full of symbols, so no text is too untidy to be accepted.
-    readings = charset_normalizer.from_bytes(block, cp_isolation=["utf_8", "utf_16", "gb18030", "cp950"], threshold=100)
+    readings = charset_normalizer.from_bytes(block, cp_isolation=_ENCODINGS, threshold=100)
     texts = {encoding: str(reading) for reading in readings for encoding in reading.could_be_from_charset}
     return "utf_8" if "utf_8" in texts else max(texts, key=lambda name: _commonness(texts[name], name), default=None)
 
 
-def _commonness(text: str, encoding: str) -> tuple[int, bool]:
+def _commonness(text: str, encoding: str) -> tuple[int, int]:
     """GBK and Big5 can each read the other's bytes, but then give rare characters. A tie goes to GBK."""
     from charset_normalizer.constant import COMMON_CJK_CHARACTERS
 
@@ -142,4 +143,4 @@ def _commonness(text: str, encoding: str) -> tuple[int, bool]:
         # Each standard lists its everyday characters first.
         in_gb, in_big5 = character.encode("gb2312", "ignore"), character.encode("big5", "ignore")
         score += 2 * (b"\xb0" <= in_gb < b"\xd8" or b"\xa4" <= in_big5 < b"\xc7") + (character in COMMON_CJK_CHARACTERS)
-    return score, encoding == "gb18030"
+    return score, -_ENCODINGS.index(encoding)

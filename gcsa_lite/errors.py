@@ -48,7 +48,7 @@ def check_text(text: str, place: str, limit: int = MAX_TEXT_CHARACTERS) -> None:
     try:
         text.encode("utf-32")  # the quickest of the ways to find a lone surrogate
     except UnicodeError as error:
-        raise GcsaError(f"{place}: holds half of a surrogate pair, from a bad byte or an emoji cut in two") from error
+        raise GcsaError(f"{place}: holds bytes of another encoding, or half of a surrogate pair") from error
 
 
 def check_unpacked(name: object, packed: int, unpacked: int) -> None:

@@ -34,7 +34,7 @@ CATEGORY_HEAD = re.compile("category|type|label|tags?|类别|分类|类型|标�
 _NUMBER_HEAD = re.compile(r"(id|no\.?|#|index|序号|编号)?", re.IGNORECASE)
 _NUMBER = re.compile(r"[(（]?(\d{1,9}|[一二三四五六七八九十]{1,3})(?:[)）]|[.．](?!\d)|\s|$)\s*|([①-⑳])\s*")
 _BULLET = re.compile(r"[•·●▪]\s*(?=\S)|[-*+]\s+")
-_JIEBA_LINE = re.compile(r"(?P<word>[^\s,]+)(?P<count>\s+\d+)?(?P<part>\s+[a-z]{1,3})?")
+_JIEBA_LINE = re.compile(r"(?P<word>[^\s,]+?)(?P<count>\s+\d+次?|\s*[(（]\d+[)）])?(?P<part>\s+[a-z]{1,3})?")
 _HAN = "[\u4e00-\u9fff]"
 _IN_A_CELL = re.compile(rf"\n|(?<={_HAN})[、|]\s*(?={_HAN})")
 _ON_ONE_LINE = re.compile(rf"\s*\|\s*|(?<={_HAN})[/／]|(?<={_HAN})\s+(?={_HAN})")

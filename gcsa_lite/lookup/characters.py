@@ -30,6 +30,7 @@ _DATE = re.compile(r"\d{1,2}[-/:]\d{1,2}")
 # What follows a link's host: its path, and then perhaps an id that is random letters.
 _INSIDE_A_LINK = re.compile(r"[a-z0-9]\.[a-z]{2,}[/?][!-~]*$", re.IGNORECASE)
 _GAP = re.compile(r"([a-z]+)\s+(?=([a-z]+))")
+_WORD = re.compile("(?=..).*[aeiouy]")  # two letters or more, and a vowel: ck and s are no words
 _SHORT_ENTRY, _LONGEST_LINK = 4, 300  # characters
 _CONTEXT = 24  # characters
 # A symbol is a number for a folded character. Those that no entry holds share one symbol for each class.
@@ -138,7 +139,7 @@ def is_in_a_link(text: str, start: int, entry: str) -> bool:
 def joins_two_words(text: str, start: int, end: int, entry: str) -> bool:
     """Whether a blank inside a match parts real words, as in pen is and 打赌 博主, and not letters, as in 赌 博."""
     for left, right in (gap.groups() for gap in _GAP.finditer(plain(text[start:end]))):
-        if len(left + right) > 2 and f"{left[-1]} {right[0]}" not in plain(entry):
+        if _WORD.match(left) and _WORD.match(right) and f"{left[-1]} {right[0]}" not in plain(entry):
             return True
     # Chinese words must both reach out of the match. The dictionary takes a second to load, so it is asked last.
     pieces = text[start:end].split()

@@ -12,6 +12,7 @@ import numpy as np
 import pandas as pd
 from scipy.sparse import vstack
 from sklearn.feature_extraction.text import TfidfVectorizer
+from sklearn.preprocessing import OneHotEncoder
 
 from gcsa_lite.errors import GcsaError, log
 from gcsa_lite.lookup.groups import names_in
@@ -22,6 +23,7 @@ from gcsa_lite.model.topic_model import LENGTH_POWER, TopicModel, as_one_line, n
 from gcsa_lite.moderation.self_training import Pile, Ranking, by_alarms, by_labels, by_list
 from gcsa_lite.moderation.suggestions import new_entries
 from gcsa_lite.progress import batches_of
+from gcsa_lite.resources import sha256
 from gcsa_lite.text.spans import Document, Found, label_of
 from gcsa_lite.text.words import Lexicon, fold, stop_words
 from gcsa_lite.training.datasets import Dataset, is_too_small
@@ -37,7 +39,7 @@ FEWEST_HOLDERS = 5  # no run of characters that fewer texts hold is stored, sinc
 class _Counts:
     """The texts' n-grams, weighted by their rarity. A group's name is left out, as it is no evidence."""
 
-    def __init__(self, texts: Sequence[str], matches: Found, lexicon: Lexicon) -> None:
+    def __init__(self, texts: Sequence[str], origins: Sequence[str], matches: Found, lexicon: Lexicon) -> None:
         listed, own = set(map(fold, lexicon)), [*lexicon, " "]  # the blank, in case nothing else is kept
         names, entries = names_in(texts, listed), list(zip(own, names_in(own, listed), strict=True))
         # Sorted, since a set has another order in each process, and sums would then round differently.
@@ -47,7 +49,8 @@ class _Counts:
         rows = vectorizer.fit_transform([*zip(texts, names, strict=True), *entries * 2])
         self.visible, self.of_entries = rows[: len(texts)], rows[-len(entries) :]
         self.hidden = vectorizer.transform(zip(texts, map(chain, names, matches), strict=True))
-        self.common = (self.visible.getnnz(axis=0) >= FEWEST_HOLDERS) | (self.of_entries.getnnz(axis=0) > 0)
+        by_origin = OneHotEncoder().fit_transform(np.array(origins)[:, None]).T @ self.visible
+        self.common = (by_origin.getnnz(axis=0) >= FEWEST_HOLDERS) | (self.of_entries.getnnz(axis=0) > 0)
         self.ngrams, self.rarity = vectorizer.get_feature_names_out()[self.common], vectorizer.idf_[self.common]
 
 
@@ -58,11 +61,11 @@ def scaled(rows: Any) -> Any:
 def learn_topic(documents: Sequence[Document], lexicon: Lexicon, name: str, seed: int = 0) -> tuple[TopicModel, str]:
     """The model, and, if it only looks up, the reason why."""
     matcher = Matcher(lexicon)
-    labels = _distinct_passages(documents, matcher, seed)
+    labels, origins = _distinct_passages(documents, matcher, seed)
     texts = list(labels)
     matches = matcher.find_in(texts)
     entries, known = [{match.entry for match in found} for found in matches], np.array([*labels.values()], float)
-    counts = _Counts(texts, matches, lexicon)
+    counts = _Counts(texts, origins, matches, lexicon)
     # The rounds may read rare n-grams, since only their alarms are kept. The model has only the common ones.
     with_rare = (scaled(counts.visible), scaled(counts.hidden))
     pile = Pile(scaled(counts.visible[:, counts.common]), scaled(counts.hidden[:, counts.common]), entries, known, seed)
@@ -77,7 +80,10 @@ def learn_topic(documents: Sequence[Document], lexicon: Lexicon, name: str, seed
     else:
         raise GcsaError(f"nothing can be learnt from {name}: {shortfall}; add texts or labels, or give --lexicon")
     if not lexicon:
-        lexicon = {found.entry: None for found in new_entries(texts, flags, {}, 30) if found.texts >= FEWEST_HOLDERS}
+        for word, *_ in new_entries(texts, flags, {}, 30):
+            holders = {origin for text, origin in zip(texts, origins, strict=True) if word in fold(text)}
+            if len(holders) >= FEWEST_HOLDERS:
+                lexicon = lexicon | {word: None}
     if not lexicon:
         raise GcsaError("no word stands out in the sensitive texts, so give a lexicon with --lexicon")
     keys: Any = {"ngrams": counts.ngrams.tolist(), "trained_entries": list(lexicon)}
@@ -140,16 +146,21 @@ def _report(pile: Pile, ranking: Ranking, names: np.ndarray) -> None:
             log.warning("Warning: the entries mostly stand in texts labelled 0. Are the labels about this topic?")
 
 
-def _distinct_passages(documents: Sequence[Document], matcher: Matcher, seed: int) -> dict[str, bool | None]:
-    """A very long text is read in parts, each with its label. Of a text's several labels, the last counts."""
-    labels: dict[str, bool | None] = {}
+def _distinct_passages(documents: Sequence[Document], matcher: Matcher, seed: int) -> tuple[dict, list[str]]:
+    """A very long text is read in parts, each with its label. Of a text's several labels, the last counts.
+
+    The list has each part's origin. The parts of a text share it, as do copies that differ only in punctuation.
+    """
+    labels, origins = dict[str, bool | None](), {" ": ""}
     for document in documents:
         text, label = as_one_line(document.text), label_of(document)
+        origin = sha256("".join(filter(str.isalnum, text)))
         for passage in (place.of(text) for place in cut(text, matcher.find_all)):
             labels[passage] = labels.get(passage) if label is None else label
+            origins[passage] = origin
     random.Random(seed).shuffle(texts := sorted(labels))
     texts = sorted(texts, key=lambda text: labels[text] is None)[:MOST_TEXTS]
     texts = next(batches_of(texts, len, MOST_CHARACTERS), [])
     if len(texts) < len(labels):
         log.info("learning from a random %d of the %d distinct texts, labelled ones first", len(texts), len(labels))
-    return {text: labels[text] for text in texts} or {" ": None}
+    return {text: labels.get(text) for text in texts or " "}, [origins[text] for text in texts or " "]

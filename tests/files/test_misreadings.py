@@ -62,3 +62,15 @@ def test_only_the_tokens_of_a_tagged_file_are_its_text(tmp_path, content):
     (tmp_path / "a.txt").write_text(content, encoding="utf-8")
     [document] = read_labelled(tmp_path / "a.txt")
     assert (document.text, [span.of(document.text) for span in document.spans]) == ("去 赌场", ["赌场"])
+
+
+@pytest.mark.parametrize("line", ["{word}({count})", "{word} {count}次"])
+def test_a_count_on_every_line_is_cut_off(tmp_path, line):
+    lines = (line.format(word=word, count=count) for word, count in (("赌场", 12), ("骗子", 3), ("诈骗", 7)))
+    (tmp_path / "words.txt").write_text("\n".join(lines), encoding="utf-8")
+    assert list(read_lexicon(tmp_path / "words.txt")) == ["赌场", "骗子", "诈骗"]
+
+
+def test_hong_kongs_big5_is_read(tmp_path):
+    texts = ["這家賭場是騙子開的", "佢嘅朋友今天沒有來"]
+    assert texts_in(tmp_path / "texts.txt", "\n".join(texts).encode("big5hkscs")) == texts

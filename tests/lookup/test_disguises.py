@@ -81,6 +81,7 @@ print(len(spans), open("/proc/self/status").read().partition("VmHWM:")[2].split(
     ("entry", "text", "is_found"),
     [
         *(("penis", text, text[0] == "p") for text in ["the pen is red", "p e n i s", "pen*is"]),
+        *(("scam", text, True) for text in ["sc am", "s cam", "sca m"]),
         *(("赌博", text, "主" not in text) for text in ["别打赌 博主说得对", "快来赌 博吧", "网络赌 博", "赌 博网站"]),
         *(("sb", text, False) for text in ["https://example.com/p/K7x3Sb", "看t.cn/a_sb", "a.com/v?id=sb"]),
         *(("sb", text, True) for text in ["https://example.com/a 你是sb", "https://example.com/a你是sb2", "sb.com"]),

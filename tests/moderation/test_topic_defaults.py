@@ -56,7 +56,9 @@ def test_a_latin_word_a_number_or_a_link_counts_as_one_character_does(token):
 def test_what_few_texts_hold_is_not_stored(tmp_path, size, lexicon):
     secret = "诸葛翠花住槐荫巷患痛风"
     rows = [{"text": comment.text, "label": None if lexicon else comment.label} for comment in COMMENTS[:size]]
-    folder = train(rows + [{"text": f"{ending}{secret}", "label": 1} for ending in "甲乙丙丁"], tmp_path, lexicon)
+    holders = [secret, f"{secret}！", f"{secret}。。", f"甲{secret}", f"乙{secret}"]
+    holders.append("".join(f"{secret}。{number}" + "今天天气不错。" * 150 for number in range(3)))
+    folder = train(rows + [{"text": text, "label": None if lexicon else 1} for text in holders], tmp_path, lexicon)
     stored = "".join(path.read_bytes().decode(errors="ignore") for path in folder.iterdir())
     assert "葛" not in stored and not [place for place in range(len(secret) - 1) if secret[place : place + 2] in stored]
 
