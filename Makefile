@@ -61,12 +61,12 @@ notebooks: env
 
 # Runs the whole reproduction, and fails if a verdict has turned into its opposite.
 reproduce: env
-	$(PYTHON) -m gcsa_lite run 13 08 --profile cpu
+	$(PYTHON) -m gcsa_lite run 09 12 --profile cpu
 	$(PYTHON) tools/check_verdicts.py runs/cpu/results.csv
 
 # Renews the committed numbers, and the tables and figures that the docs make from them.
 results: env
-	$(PYTHON) -m gcsa_lite run 13 08 --profile cpu
+	$(PYTHON) -m gcsa_lite run 09 12 --profile cpu
 	cp runs/cpu/results.csv data/results/cpu.csv
 	cp runs/cpu/run.json data/results/cpu.json
 	$(PYTHON) -m benchmarks.few_shot

@@ -4,7 +4,7 @@ import csv
 from collections.abc import Sequence
 from functools import cache
 
-from gcsa_lite.moderation.comments import as_comments
+from gcsa_lite.moderation.comments import as_comments, sms_messages
 from gcsa_lite.resources import fetch, sha256
 from gcsa_lite.text.spans import WholeText
 from gcsa_lite.training.datasets import Twins
@@ -12,12 +12,6 @@ from gcsa_lite.training.datasets import Twins
 ONE_SITE = ("sms-gambling", "sms-invoices", "complaints")
 _SPLIT_OF_BUCKET = ["train"] * 11 + ["dev"] * 3 + ["test"] * 6
 _MOST_ON_TOPIC = {"train": 0.05, "dev": 0.1, "test": 0.1}
-
-
-def messages(*kinds: str) -> list[str]:
-    """They were published with spaces between their words."""
-    files = ((fetch("fbs-sms") / f"{kind}.txt").read_text(encoding="utf-8") for kind in kinds)
-    return ["".join(line.split()) for file in files for line in file.split("\n")]
 
 
 def _reviews(label: str) -> list[str]:
@@ -46,7 +40,9 @@ def split_of(labels: dict[str, bool], split: str) -> list[WholeText]:
 def _labelled(topic: str) -> dict[str, bool]:
     if topic == "complaints":
         return without_twins(_reviews("0"), _reviews("1"))
-    return without_twins(messages(topic.removeprefix("sms-")), messages("retail", "network", "other-adverts", "other"))
+    return without_twins(
+        sms_messages(topic.removeprefix("sms-")), sms_messages("retail", "network", "other-adverts", "other")
+    )
 
 
 def one_site_comments(topic: str, split: str) -> list[WholeText]:

@@ -10,10 +10,10 @@ from collections.abc import Iterator, Sequence
 
 import pandas as pd
 
-from benchmarks.one_site import messages, split_of, without_twins
+from benchmarks.one_site import split_of, without_twins
 from benchmarks.topics import SEEDS, texts_of, with_labels
 from gcsa_lite import Detector
-from gcsa_lite.moderation.comments import RESULTS, STORIES, cold_comments, without_markup
+from gcsa_lite.moderation.comments import RESULTS, STORIES, cold_comments, sms_messages, without_markup
 from gcsa_lite.moderation.topic_training import learn_topic
 from gcsa_lite.resources import fetch
 from gcsa_lite.text.spans import WholeText
@@ -31,7 +31,7 @@ def labelled(topic: str) -> dict[str, bool]:
     source, kind = topic.split(":")
     if source == "sms":
         kinds = {"gambling", "invoices", "retail", "network", "other-adverts", "other"}
-        return without_twins(messages(kind), messages(*(kinds - {kind})))
+        return without_twins(sms_messages(kind), sms_messages(*(kinds - {kind})))
     if source == "story":
         stories = {story for split in STORIES.values() for story in split}
         return without_twins(_story(kind), [text for other in stories - {kind} for text in _story(other)[:700]])

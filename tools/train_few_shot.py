@@ -17,10 +17,9 @@ from safetensors.torch import save_file
 from torch import Tensor
 from torch.nn.functional import binary_cross_entropy_with_logits
 
-from gcsa_lite.lookup.matcher import Matcher
 from gcsa_lite.model.encoder import Encoder
 from gcsa_lite.model.few_shot import SHIPPED_WEIGHTS, FewShotGCN, Words, similarities
-from gcsa_lite.model.kinds import Examples, found_uses, read_pile, with_neighbours
+from gcsa_lite.model.kinds import learn_keys, read_pile
 from gcsa_lite.resources import fetch
 from gcsa_lite.text.spans import Document, Span
 from gcsa_lite.text.words import word_classes
@@ -84,11 +83,9 @@ def make_episodes(encoder: Encoder) -> list[Episode]:
         words = pile.read(texts[part])
         for counts, y in _kinds(pile.words, words, pile_part, part):
             entries = draw_list(counts, rng.choice(LIST_SIZES), rng)
-            examples = Examples(found_uses(entries, pile.words.texts), pile)
-            in_pile, in_words = (each.covered(Matcher(entries).find_in(each.texts)) for each in (pile.words, words))
-            keys = with_neighbours(examples.entry_keys(), pile.words, ~in_pile)
+            _, keys = learn_keys(entries, pile)
             x = torch.cat([similarities(words, keys), words.facts], dim=1)
-            episodes.append(Episode(x, words.text_of, y, ~in_words))
+            episodes.append(Episode(x, words.text_of, y, ~words.listed(entries)))
     return episodes
 
 

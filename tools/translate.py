@@ -22,6 +22,7 @@ from babel.messages.extract import extract_from_dir
 from babel.messages.pofile import read_po, write_po
 
 from gcsa_lite.language import CHINESE, LOCALE
+from gcsa_lite.moderation import recorded_topic_results
 from gcsa_lite.reproduction import load_kinds, recorded_results, tables
 from gcsa_lite.reproduction.claims import CLAIMS, PARTS, STRONGEST_FIRST
 from gcsa_lite.resources import DOCS, NOTEBOOKS
@@ -30,7 +31,7 @@ from gcsa_lite.training import load_dataset
 ROOT = Path(__file__).resolve().parents[1]
 CATALOGUES = ROOT / "translations" / CHINESE
 MESSAGES = LOCALE / f"{CHINESE}.po"
-SOURCES = [*sorted(NOTEBOOKS.glob("*.ipynb")), DOCS / "install.md", DOCS / "teaching.md"]
+SOURCES = [*sorted(NOTEBOOKS.glob("*.ipynb")), *(DOCS / f"{page}.md" for page in ("install", "teaching", "topics"))]
 _TOOLS_COMMENT = re.compile("### |# noqa")
 
 # It is given a message, and the place where that stands.
@@ -121,7 +122,8 @@ def package_messages() -> dict[str, str]:
 
 
 def _labels() -> Iterator[str]:
-    yield from ("accuracy", "new kinds", "about 50")
+    yield from ("accuracy", "new kinds", "about 50", "game", "position", "scene", "abuse", "topic model")
+    yield from recorded_topic_results().topic
     yield from (str(document.kind) for document in load_dataset("sample").train)
     yield from (kind for sentence in load_kinds()["train"] for kind in sentence.spans)
     for name in dir(tables):

@@ -120,7 +120,7 @@ def run_table() -> pd.DataFrame:
         "time since it was resumed" if record["resumed"] else "time": f"{record['seconds'] / 60:.0f} min",
         "memory": f"{record['peak_memory_gb']:.1f} GB",
     }
-    return pd.DataFrame(row, index=pd.Index(["`gcsa run 13 08 --profile cpu`"], name="the recorded run"))
+    return pd.DataFrame(row, index=pd.Index(["`gcsa run 09 12 --profile cpu`"], name="the recorded run"))
 
 
 # Each table, and the decimals that it shows.

@@ -58,7 +58,7 @@ def _encoder() -> Finding:
     fix = "gcsa fetch encoder; if Hugging Face is out of reach, first set HF_ENDPOINT to a mirror"
     for file, expected in resources.manifest()[ENCODER]["files"].items():
         if not (path := resources.encoder_folder() / file).exists():
-            return Finding("note", f"{DEFAULT_ENCODER} is not here yet, and notebooks 04 to 13 need it (400 MB)", fix)
+            return Finding("note", f"{DEFAULT_ENCODER} is not here yet, and notebooks 05 to 14 need it (400 MB)", fix)
         if resources.sha256_of([path]) != expected:
             return Finding("FAIL", f"{path} has the wrong SHA-256 hash", f"move it away, and run: {fix}")
     return Finding("ok", f"{DEFAULT_ENCODER}, in {path.parent}")

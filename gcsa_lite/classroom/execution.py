@@ -31,7 +31,7 @@ from gcsa_lite.outputs import make_room, remember, write_output
 from gcsa_lite.progress import MemoryWatcher
 from gcsa_lite.resources import NOTEBOOKS, cache_dir
 
-_LONGEST, _MEASURES_SPEED = "08_", "10_"
+_LONGEST, _MEASURES_SPEED = "12_", "11_"
 _PACKAGES = ("torch", "torch-geometric", "transformers", "jieba", "numpy", "scipy", "pandas", "papermill")
 _SECONDS_BETWEEN_SAMPLES = 5
 _COLLECT_SELDOM = "__import__('gcsa_lite.progress').progress.collect_seldom()"

@@ -16,7 +16,7 @@ from gcsa_lite.classroom.handout import PROGRESS, START, renew_course
 from gcsa_lite.classroom.notebooks import read_notebook, tags_of
 from gcsa_lite.classroom.student_progress import progress_report
 from gcsa_lite.errors import GcsaError
-from gcsa_lite.language import VARIABLE
+from gcsa_lite.language import CHINESE, VARIABLE
 from gcsa_lite.resources import write_whole
 
 # These need nbgrader's exchange and course folders, which this course does not use.
@@ -28,6 +28,7 @@ _SETTINGS = {
     "@jupyterlab/apputils-extension/notification.jupyterlab-settings": {"fetchNews": "false", "checkForUpdates": False},
     "labconfig/page_config.json": {"disabledExtensions": {f"@jupyter/nbgrader:{name}": True for name in _UNUSABLE}},
 }
+_MENUS = "@jupyterlab/translation-extension/plugin.jupyterlab-settings"
 
 
 def open_lab(folder: Path, options: list[str], language: str | None) -> int:
@@ -38,6 +39,7 @@ def open_lab(folder: Path, options: list[str], language: str | None) -> int:
     for name, values in _SETTINGS.items():
         if not (settings / name).exists():
             write_whole(settings / name, json.dumps(values))
+    write_whole(settings / _MENUS, json.dumps({"locale": "zh_CN" if language == CHINESE else "en"}))
     # It comes first in JUPYTER_PATH, since the user's own python3 may belong to another environment.
     write_whole(settings / "kernels" / "python3" / "kernel.json", json.dumps(get_kernel_dict()))
     environment = os.environ | {

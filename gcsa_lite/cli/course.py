@@ -33,7 +33,7 @@ def run(
     # A mistyped name should fail now, and not some notebooks later.
     sizes, notebooks = get_profile(profile), choose_notebooks(numbers or [], language)
     parser_name = load_parser(parser).name
-    if sizes.is_public and any(notebook.name.startswith(("08", "12")) for notebook in notebooks):
+    if sizes.is_public and any(notebook.name.startswith("12") for notebook in notebooks):
         fetch_study_data()
     out = out or Path("runs", profile)
     parameters = {"profile": profile, "device": device, "parser": parser, "encoder": encoder, "out_dir": str(out)}

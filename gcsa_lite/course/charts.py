@@ -2,8 +2,10 @@
 
 import base64
 import io
+import os
 import warnings
 from collections.abc import Callable, Mapping, Sequence
+from functools import cache
 from importlib.metadata import distribution
 from pathlib import Path
 from unicodedata import east_asian_width
@@ -21,8 +23,8 @@ from matplotlib.patches import Rectangle
 from matplotlib.rcsetup import cycler
 from numpy.typing import ArrayLike
 
-from gcsa_lite.language import tr, use_language
-from gcsa_lite.resources import TEMPLATES, cache_dir, replacing
+from gcsa_lite.language import CHINESE, VARIABLE, tr, use_language
+from gcsa_lite.resources import BUNDLED_DATA, TEMPLATES, cache_dir, replacing
 from gcsa_lite.text.spans import Found, Span
 
 # Mostly the Okabe-Ito palette, which was made for readers with colour blindness.
@@ -79,22 +81,40 @@ def canvas(width: float, height: float, title: str) -> Axes:
 
 
 def draw_spans(rows: Sequence[tuple[str, str, Sequence[Span]]], title: str, labelled: Found = ()) -> None:
-    """A line for each (note, text, spans), with the spans shaded. `labelled` spans are underlined in blue."""
-    rows = [(tr(note), text, spans) for note, text, spans in rows]
-    lines = [(row, start) for row, (_, text, _) in enumerate(rows) for start in range(0, len(text) or 1, _COLUMNS)]
-    margin = 1 + 0.3 * max(_width(note) for note, _, _ in rows)
-    columns = max(margin + min(max(len(text) for _, text, _ in rows), _COLUMNS), 26)
-    axes = canvas(0.26 * columns, 0.5 + 0.4 * len(lines), title)
-    axes.set(xlim=(-margin, columns - margin), ylim=(len(lines) - 0.3, -0.6))
-    for y, (row, start) in enumerate(lines):
-        note, text, spans = rows[row]
-        axes.text(-0.6, y, "" if start else note, ha="right", va="center", fontsize=9, color=GREY)
-        for x, character in enumerate(text[start : start + _COLUMNS]):
-            axes.text(x + 0.5, y, character if character.isprintable() else " ", ha="center", va="center", size=13)
-        for span in _on_the_line(spans, start):
-            axes.add_patch(Rectangle((span.start + 0.06, y - 0.34), len(span) - 0.12, 0.66, fc=PALE_ORANGE, ec=ORANGE))
-        for span in _on_the_line(labelled[row] if labelled else (), start):
-            axes.plot([span.start + 0.1, span.end - 0.1], [y + 0.42] * 2, color=BLUE, linewidth=2)
+    """A line for each (note, text, spans), with the spans shaded. `labelled` spans are underlined in blue.
+
+    In English, one of the course's own sentences has its gloss beneath it.
+    """
+    glosses = {} if os.environ.get(VARIABLE) == CHINESE else _glosses()
+    rows = [(f"{note} {glosses[note]}" if note in glosses else tr(note), text, spans) for note, text, spans in rows]
+    margin = 1 + 0.3 * max((_width(note) for note, _, _ in rows), default=0)
+    columns = max(margin + min(max((len(text) for _, text, _ in rows), default=0), _COLUMNS), 26)
+    axes, y = canvas(0.26 * columns, 1, title), 0.0
+    for row, (note, text, spans) in enumerate(rows):
+        axes.text(-0.6, y, note, ha="right", va="center", fontsize=9, color=GREY)
+        for start in range(0, len(text) or 1, _COLUMNS):
+            _draw_line(axes, y, text, start, spans, labelled[row] if labelled else ())
+            y += 1
+        if text in glosses:
+            axes.text(0.1, y - 0.25, glosses[text], va="center", fontsize=9, color=GREY)
+            y += 0.6
+    axes.set(xlim=(-margin, columns - margin), ylim=(y - 0.3, -0.6))
+    plt.gcf().set_figheight(0.5 + 0.4 * y)
+
+
+def _draw_line(axes: Axes, y: float, text: str, start: int, spans: Sequence[Span], labelled: Sequence[Span]) -> None:
+    for x, character in enumerate(text[start : start + _COLUMNS]):
+        axes.text(x + 0.5, y, character if character.isprintable() else " ", ha="center", va="center", size=13)
+    for span in _on_the_line(spans, start):
+        axes.add_patch(Rectangle((span.start + 0.06, y - 0.34), len(span) - 0.12, 0.66, fc=PALE_ORANGE, ec=ORANGE))
+    for span in _on_the_line(labelled, start):
+        axes.plot([span.start + 0.1, span.end - 0.1], [y + 0.42] * 2, color=BLUE, linewidth=2)
+
+
+@cache
+def _glosses() -> dict[str, str]:
+    lines = (BUNDLED_DATA / "sample" / "glosses.tsv").read_text(encoding="utf-8").splitlines()
+    return dict(line.split("\t") for line in lines)
 
 
 def _width(label: str) -> int:
@@ -130,7 +150,7 @@ def draw_bars(series: Mapping[str, Mapping[str, float]], title: str, unit: str) 
     _, axes = plt.subplots(figsize=(max(7, 0.95 * len(groups), 0.45 * len(groups) * len(series)), 3.2))
     for number, (name, values) in enumerate(series.items()):
         places = np.arange(len(groups)) + (number + 0.5) * width - 0.4
-        bars = axes.bar(places, [values[group] for group in groups], width, label=name)
+        bars = axes.bar(places, [values[group] for group in groups], width, label=tr(name))
         axes.bar_label(bars, fmt=lambda value: f"{round(value, 2):g}", fontsize=8)
     axes.set_xticks(range(len(groups)), list(map(tr, groups)), fontsize=10)
     axes.set(title=title, ylabel=unit)
@@ -151,7 +171,7 @@ def draw_speed_and_memory(trials: Mapping[str, tuple[float, float]], title: str)
         axes.locator_params(axis="x", nbins=4)
 
 
-def typing_panel(draw: Callable[[str], object], example: str) -> None:
+def typing_panel(draw: Callable[[str], object], example: str, prompt: str = "") -> None:
     """A box for typing, above the figure that `draw` makes of its text. With no kernel, the example's stands in."""
 
     def pictures_of(text: str, *formats: str) -> tuple[str, list[bytes]]:
@@ -171,16 +191,19 @@ def typing_panel(draw: Callable[[str], object], example: str) -> None:
     # Redrawing at each key would interrupt a Chinese input method.
     box = ipywidgets.Text(example, continuous_update=False, layout={"width": "36em", "max_width": "95%"})
     picture = ipywidgets.Image(value=svg, format="svg+xml", layout={"align_self": "flex-start", "max_width": "100%"})
-    note = ipywidgets.Label(invitation := tr("Type a sentence, and press Enter."))
+    note = ipywidgets.Label(invitation := prompt or tr("Type a sentence, and press Enter."))
+    restart = ipywidgets.Label(tr("If nothing happens, as after a restart, run the cells above and then this one."))
 
     def redraw(_: object) -> None:
         text = box.value.strip()
-        note.value = invitation if len(text) <= _MOST_CHARACTERS else tr("The first {:,} characters:", _MOST_CHARACTERS)
+        note.value = tr("Working…")
         try:
             picture.value = pictures_of(text[:_MOST_CHARACTERS] or example, "svg")[1][0]
+            note.value = tr("The first {:,} characters:", _MOST_CHARACTERS) if text[_MOST_CHARACTERS:] else invitation
         except Exception as error:  # JupyterLab would put it in a log that nobody reads
             note.value = tr("Cannot draw that: {}", error)
 
     box.observe(redraw, "value")
-    view = {"version_major": 2, "version_minor": 0, "model_id": ipywidgets.VBox([box, note, picture]).model_id}
+    panel = ipywidgets.VBox([box, note, picture, restart])
+    view = {"version_major": 2, "version_minor": 0, "model_id": panel.model_id}
     display({WIDGET_VIEW: view, "image/png": base64.b64encode(png).decode(), "text/plain": description}, raw=True)

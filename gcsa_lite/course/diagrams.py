@@ -4,8 +4,6 @@ from collections.abc import Mapping, Sequence
 from math import cos, sin, tau
 from typing import Any
 
-import matplotlib.pyplot as plt
-import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.patches import FancyArrowPatch
 
@@ -16,15 +14,15 @@ from gcsa_lite.text.parsing import ROOT, Parse
 from gcsa_lite.text.spans import Span, half_covered
 
 Point = tuple[float, float]
-_ROW_WIDTH = 7  # inches, after which a sentence wraps
+_WIDEST_TREE = 10  # inches
 
 
-def _node(axes: Axes, at: Point, label: str, marked: bool, shape: str = "circle") -> None:
+def draw_node(axes: Axes, at: Point, label: str, marked: bool, shape: str = "circle", size: int = 12) -> None:
     box = {"boxstyle": f"{shape},pad=0.3", "facecolor": PALE_ORANGE if marked else PALE_BLUE, "edgecolor": GREY}
-    axes.text(*at, label, ha="center", va="center", fontsize=12, bbox=box, zorder=3)
+    axes.text(*at, label, ha="center", va="center", fontsize=size, bbox=box, zorder=3)
 
 
-def _arrow(axes: Axes, start: Point, end: Point, colour: str = GREY, bend: float = 0, gap: float = 14) -> None:
+def draw_arrow(axes: Axes, start: Point, end: Point, colour: str = GREY, bend: float = 0, gap: float = 14) -> None:
     shape: Any = {"arrowstyle": "-|>", "mutation_scale": 12, "connectionstyle": f"arc3,rad={bend}"}
     axes.add_patch(FancyArrowPatch(start, end, color=colour, shrinkA=gap, shrinkB=gap, **shape))
 
@@ -45,15 +43,15 @@ def draw_trie(trie: Trie, title: str, failure: Sequence[int] = ()) -> None:
     depth = max(x for x, _ in places.values())
     axes = canvas(7, 0.6 + 0.62 * len(leaves), title)
     axes.set(xlim=(-0.4, depth + 0.9), ylim=(-len(leaves) - 0.6, -0.3))
-    _node(axes, places[0], "S", False)
+    draw_node(axes, places[0], "S", False)
     for node, children in enumerate(trie.children):
         axes.annotate(str(node), places[node], (0, 14), textcoords="offset points", ha="center", size=8, color=BLUE)
         for character, child in children.items():
-            _arrow(axes, places[node], places[child])
-            _node(axes, places[child], character, child in trie.ends)
+            draw_arrow(axes, places[node], places[child])
+            draw_node(axes, places[child], character, child in trie.ends)
     for node, target in enumerate(failure):
         if target:
-            _arrow(axes, places[node], places[target], RED, bend=-0.15)
+            draw_arrow(axes, places[node], places[target], RED, bend=-0.15)
 
 
 def draw_word_graph(graph: WordGraph, title: str, path: str = "") -> None:
@@ -64,69 +62,59 @@ def draw_word_graph(graph: WordGraph, title: str, path: str = "") -> None:
     axes = canvas(6, 3.8, title)
     axes.set(xlim=(-1.3, 1.3), ylim=(-1.2, 1.2))
     for first, second in sorted(graph.edges):
-        _arrow(axes, places[first], places[second], RED if first + second in path else GREY, bend=0.1)
+        draw_arrow(axes, places[first], places[second], RED if first + second in path else GREY, bend=0.1)
     for node, at in places.items():
-        _node(axes, at, node, node in graph.lasts)
+        draw_node(axes, at, node, node in graph.lasts)
 
 
 def draw_parse(parse: Parse, title: str, marked: Sequence[Span] = (), glosses: Mapping[str, str] | None = None) -> None:
-    """An arrow runs from each head to its dependent. Words within `marked` are orange. A long sentence wraps."""
+    """An arrow runs from each head to its dependent. Words within `marked` are orange. A long tree stands upright."""
     notes = [(glosses or {}).get(form, "") for form in parse.forms]
     widths = [max(0.19 * len(word) + 0.22, 0.07 * len(notes[number]), 0.7) for number, word in enumerate(parse.words)]
-    xs = [sum(widths[:number]) + width / 2 for number, width in enumerate(widths)]
     # An arc stands one level above the highest arc that it encloses.
     levels: dict[tuple[int, int], int] = {}
     for low, high in sorted((sorted(arc[:2]) for arc in parse.arcs), key=lambda ends: ends[1] - ends[0]):
         levels[low, high] = 1 + max((level for (a, b), level in levels.items() if a < high and low < b), default=0)
-    top = max(levels.values(), default=0) + 1
-    rows = [row.tolist() for row in np.array_split(np.arange(len(widths)), 1 + int(sum(widths) / _ROW_WIDTH))]
-    width = max(6, *(sum(widths[word] for word in row) for row in rows))
-    _, panels = plt.subplots(len(rows), figsize=(width, 0.4 + len(rows) * (0.8 + 0.25 * top)), squeeze=False)
-    panels[0, 0].set_title(title)
-    flags = half_covered(parse.words, marked)
-    for axes, row in zip(panels[:, 0], rows, strict=True):
-        left = sum(widths[: row[0]]) if row else 0
-        right = left + sum(widths[word] for word in row)
-        axes.set_axis_off()
-        axes.set(xlim=(left, left + width), ylim=(-1.8, top + 0.6))
-        for word, head in enumerate(parse.heads):
-            level = top if head == ROOT else levels[min(head, word), max(head, word)]
-            start = xs[word] if head == ROOT else xs[head] + (0.08 if word > head else -0.08)
-            # An arc that leaves the row goes on in the next, at the same height.
-            axes.plot(np.clip([start, xs[word]], left, right), [level] * 2, color=GREY, linewidth=1)
-            if head in row:
-                axes.plot([start] * 2, [0.2, level], color=GREY, linewidth=1)
-            if word in row:
-                _node(axes, (xs[word], -0.4), parse.forms[word], flags[word], "round")
-                _arrow(axes, (xs[word], level), (xs[word], 0.2), gap=0)
-                axes.text(xs[word], -1.5, notes[word], ha="center", va="center", fontsize=8, color=GREY)
-                side = "center" if head == ROOT else "right" if word > head else "left"
-                axes.text(xs[word], level + 0.05, parse.relations[word], ha=side, va="bottom", size=8, color=BLUE)
+    top, is_upright = max(levels.values(), default=0) + 1, sum(widths) > _WIDEST_TREE
+    places = [sum(widths[:number]) + width / 2 for number, width in enumerate(widths)]
+    if is_upright:
+        places, axes = [0.7 * number for number in range(len(widths))], canvas(7, 0.5 + 0.31 * len(widths), title)
+        axes.set(xlim=(-0.55 * top, top + 0.2), ylim=(0.7 * len(widths), -0.6))
+    else:
+        axes = canvas(max(6, sum(widths)), 1.2 + 0.25 * top, title)
+        axes.set(xlim=(0, max(6, sum(widths))), ylim=(-1.8, top + 0.6))
+
+    def at(along: float, level: float) -> Point:
+        return (level, along) if is_upright else (along, level)
+
+    for word, (head, is_marked) in enumerate(zip(parse.heads, half_covered(parse.words, marked), strict=True)):
+        level, end = top if head == ROOT else levels[min(head, word), max(head, word)], places[word]
+        if head != ROOT:
+            start = places[head] + (0.1 if word > head else -0.1)
+            axes.plot(*zip(at(start, 0.2), at(start, level), at(end, level), strict=True), color=GREY, linewidth=1)
+        draw_arrow(axes, at(end, level), at(end, 0.2), gap=0)
+        draw_node(axes, at(end, -0.1 * top if is_upright else -0.4), parse.forms[word], is_marked, "round", 10)
+        note_at = at(end, -0.22 * top if is_upright else -1.5)
+        axes.text(*note_at, notes[word], ha="right" if is_upright else "center", va="center", size=9, color=GREY)
+        side = "left" if is_upright or word < head else "center" if head == ROOT else "right"
+        axes.text(*at(end, level + 0.05), parse.relations[word], ha=side, va="bottom", size=8, color=BLUE)
 
 
-def draw_architecture(shapes: Mapping[str, Sequence[int]], title: str) -> None:
-    """GCSA's three layers. `shapes` gives the shapes of x, c, h, k, r and p from a forward pass."""
-    boxes = {
-        "x": ((0, 1), tr("the text's words\nthrough BERT")),
-        "c": ((0, 0), tr("the lexicon's entries\nthrough BERT")),
-        "h": ((1, 1), tr("GCN on the\ndependency tree")),
-        "k": ((1, 0), tr("the same GCN\non one node")),
-        "r": ((2, 0), tr("attention from\nwords to entries")),
-        "p": ((3, 1), tr("output layer on\n[h; r; h ⊙ r]")),
-    }
-    axes = canvas(8.5, 3.6, title)
-    axes.set(xlim=(-0.5, 3.5), ylim=(-0.45, 1.75))
-    layers = {tr("encoding layer"): (0, 0), tr("integration layer"): (1, 2), tr("output layer"): (3, 3)}
-    for name, (first, last) in layers.items():
-        axes.axvspan(first - 0.48, last + 0.48, color="#f4f4f4", zorder=0)
-        axes.text((first + last) / 2, 1.55, name, ha="center", color=BLUE)
-    drawn = {}
-    for name, (at, label) in boxes.items():
-        _node(axes, at, f"{label}\n{name}: {' × '.join(map(str, shapes[name]))}", name == "p", "round")
-        drawn[name] = axes.texts[-1].get_bbox_patch()
-    for start, end in ("xh", "ck", "hr", "kr", "hp", "rp"):
-        arrow = {"arrowstyle": "-|>", "color": GREY, "patchA": drawn[start], "patchB": drawn[end]}
-        axes.annotate("", boxes[end][0], boxes[start][0], arrowprops=arrow, zorder=4)
+def draw_messages(parse: Parse, source: int, title: str, glosses: Mapping[str, str]) -> None:
+    """Two steps of a GCN, from left to right. An orange word has heard from word number `source`."""
+    axes, arcs = canvas(7.5, 0.9 + 0.5 * len(parse.words), title), [arc[:2] for arc in parse.arcs]
+    axes.set(xlim=(-0.7, 2.3), ylim=(len(parse.words) - 0.5, -1.1))
+    messages = {*arcs, *((word, head) for head, word in arcs), *((word, word) for word in range(len(parse.words)))}
+    reached = {source}
+    for step, name in enumerate([tr("at the start"), tr("after one step"), tr("after two steps")]):
+        axes.text(step, -0.8, name, ha="center", color=BLUE)
+        for word, form in enumerate(parse.forms):
+            draw_node(axes, (step, word), form, word in reached, "round")
+        for start, end in sorted(messages) if step < 2 else ():
+            draw_arrow(axes, (step + 0.15, start), (step + 0.85, end), RED if start in reached else "#dddddd", gap=0)
+        reached = {end for start, end in messages if start in reached}
+    for word, form in enumerate(parse.forms):
+        axes.text(-0.2, word, glosses.get(form, ""), ha="right", va="center", size=9, color=GREY)
 
 
 def draw_runs(dfa: DFA, words: Sequence[str], title: str) -> None:
@@ -136,9 +124,9 @@ def draw_runs(dfa: DFA, words: Sequence[str], title: str) -> None:
     axes.set(xlim=(-0.4, longest + 1.3), ylim=(len(words) - 0.5, -0.6))
     for row, word in enumerate(words):
         for step, state in enumerate(dfa.trace(word)):
-            _node(axes, (step, row), str(state), state in dfa.accepting)
+            draw_node(axes, (step, row), str(state), state in dfa.accepting)
             if step:
-                _arrow(axes, (step - 1, row), (step, row), RED if state == DEAD else GREY)
+                draw_arrow(axes, (step - 1, row), (step, row), RED if state == DEAD else GREY)
                 axes.text(step - 0.5, row - 0.12, word[step - 1], ha="center", size=12)
         outcome = tr("accepted") if dfa.accepts(word) else tr("rejected")
         axes.text(len(word) + 0.35, row, outcome, va="center", color=GREY)

@@ -14,7 +14,7 @@ from torch.overrides import TorchFunctionMode
 from torch_geometric.data import Data
 
 from gcsa_lite.course import toys
-from gcsa_lite.course.toys import RELATIONS, SIZE, are_close, batch_of, seeded, sentence
+from gcsa_lite.course.toys import RELATIONS, SIZE, are_close, batch_of, made, scrambled, seeded, sentence
 from gcsa_lite.language import tr
 
 Kind = Callable[..., nn.Module]
@@ -263,3 +263,13 @@ def uses_its_layer(kind: Kind) -> None:
 
     kind(SIZE, RELATIONS, layer=Counted)(batch_of(sentence(5), sentence(4)), torch.randn(3, SIZE))
     assert calls, tr("it never calls the `layer` that it is given, so the control would be the very same network")
+
+
+def is_chain_layer(kind: Callable[..., Any]) -> None:
+    with seeded():
+        layer: Any = scrambled(made(kind))
+        h, arcs, relation = torch.randn(5, 32), torch.tensor([[0, 1, 3], [1, 2, 4]]), torch.zeros(3, dtype=torch.long)
+        heard = layer.own(h) + layer.from_left(h, arcs, relation) + layer.from_right(h, arcs.flip(0), relation)
+        result = layer(h, arcs)
+        assert not are_close(result, heard.relu()), tr("it does not add h to the result")
+        assert are_close(result, h + heard.relu()), tr("it is not the equation. Does each GCN get its own direction?")

@@ -17,6 +17,8 @@ from gcsa_lite.course.charts import BLUE, GREY, ORANGE, PALE_BLUE, PALETTE, RED
 from gcsa_lite.errors import GcsaError
 from gcsa_lite.language import tr
 from gcsa_lite.reproduction.claims import CONTRADICTED, INCONCLUSIVE, SMALLER, SUPPORTED, findings
+from gcsa_lite.reproduction.results import means
+from gcsa_lite.reproduction.role_trial import DISTANCES
 from gcsa_lite.reproduction.tables import step_table
 
 Runs = Mapping[str, pd.DataFrame]
@@ -63,6 +65,17 @@ def _styles(runs: Runs, experiment: str, metric: str) -> dict[str, dict[str, Any
 
 def _rows(results: pd.DataFrame, experiment: str, metric: str) -> pd.DataFrame:
     return results[(results.experiment == experiment) & (results.metric == metric)]
+
+
+def draw_by_distance(runs: Runs, methods: list[str], title: str) -> None:
+    """The F1 for a verb's arguments, by how far from it they stand."""
+    for axes, results in _panels(runs, title):
+        f1 = means(results, "roles").reindex(index=methods, columns=[f"f1_at_{name}" for name in DISTANCES])
+        for method, colour, marker in zip(methods, PALETTE, _MARKERS, strict=False):
+            axes.plot(list(DISTANCES), f1.loc[method], color=colour, marker=marker, label=tr(method))
+        axes.set(xlabel=tr("words from the verb"), ylabel="F1")
+        axes.label_outer()
+    axes.legend(loc="upper left", bbox_to_anchor=(1, 1))
 
 
 def _label(metric: str) -> str:

@@ -8,14 +8,18 @@ import unicodedata
 from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property, lru_cache
+from pathlib import Path
 from typing import NamedTuple
 
 import torch
+from safetensors import SafetensorError
 from safetensors.torch import load_file
 from torch import Tensor, nn
 from torch.nn.functional import normalize, pad
 from torch_geometric.utils import scatter
 
+from gcsa_lite.errors import explained
+from gcsa_lite.lookup.matcher import Matcher
 from gcsa_lite.model.encoder import Encoder
 from gcsa_lite.model.layers import RelationGCN
 from gcsa_lite.resources import BUNDLED_DATA
@@ -60,6 +64,10 @@ class Words:
         """[words]: whether at least half of each word lies in the spans that are `found` in its text."""
         by_text = map(half_covered, self.spans, found)
         return torch.tensor([flag for flags in by_text for flag in flags], dtype=torch.bool)
+
+    def listed(self, entries: Sequence[str]) -> Tensor:
+        """[words]: whether lookup finds each word."""
+        return self.covered(Matcher(entries).find_in(self.texts))
 
 
 def read_words(texts: Sequence[str], encoder: Encoder, cache: bool = True) -> Words:
@@ -119,13 +127,17 @@ class Keys(NamedTuple):
 
 def similarities(words: Words, keys: Keys) -> Tensor:
     """[words, SIMILARITIES]: four cosines to the entries' mean keys, and what attention finds."""
-    entry, before, after, text = normalize(keys.entries.mean(dim=0))
-    cosines = words.vectors @ torch.stack([entry, before, after]).T
-    text_cosines = (words.text_vectors @ text)[words.text_of]
+    cosines = mean_key_cosines(words.vectors, keys.entries[:, :3])
+    text_cosines = mean_key_cosines(words.text_vectors, keys.entries[:, 3:])[words.text_of]
     known = torch.cat([keys.entries[:, 0], keys.neighbours])
-    likeness = torch.cat([keys.entries[:, 0] @ entry, keys.likeness])
+    likeness = torch.cat([mean_key_cosines(keys.entries[:, 0], keys.entries)[:, 0], keys.likeness])
     # Most cosines are within 0.1 of zero, and a network learns best from inputs of about 1.
     return 10 * torch.column_stack([cosines, text_cosines, attention(words.vectors, known, likeness)])
+
+
+def mean_key_cosines(vectors: Tensor, keys: Tensor) -> Tensor:
+    """Shapes: vectors [words, size], each of length 1, and keys [entries, views, size] → [words, views]."""
+    return vectors @ normalize(keys.mean(dim=0)).T
 
 
 def attention(queries: Tensor, keys: Tensor, values: Tensor) -> Tensor:
@@ -174,8 +186,9 @@ class FewShotGCN(nn.Module):
         return self(torch.cat([similarities(words, keys), words.facts], dim=1), words.text_of)
 
 
-def shipped_network() -> FewShotGCN:
-    """It learnt from CLUENER2020 (Xu and others, 2020). `python -m tools.train_few_shot` makes it again."""
+def load_network(weights: str | Path = SHIPPED_WEIGHTS) -> FewShotGCN:
+    """Ours learnt from CLUENER2020 (Xu and others, 2020). `python -m tools.train_few_shot` makes it again."""
     network = FewShotGCN()
-    network.load_state_dict(load_file(SHIPPED_WEIGHTS))
+    with explained(f"{weights} holds no weights of gcsa-fewshot", OSError, RuntimeError, SafetensorError):
+        network.load_state_dict(load_file(weights))
     return network

@@ -1,7 +1,8 @@
 """What `gcsa-fewshot` learns of a list from unlabelled texts, the pile: its keys, and where its kind of word ends."""
 
 from collections import defaultdict
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
+from functools import partial
 from typing import NamedTuple
 
 import torch
@@ -109,6 +110,10 @@ class Examples:
         """[words, ...] → [entries, ...]: summed over each use's text, and averaged over each entry's uses."""
         return scatter(scatter(by_word, self.words.text_of), self.entry_of, reduce="mean")
 
+    def logits(self, score: Callable[[Words, Keys], Tensor], keys: Keys, kept: Tensor) -> Tensor:
+        """[entries]: the mean `score` of each entry's uses, when the list has only the `kept` entries."""
+        return self.by_entry(self.share * score(self.words, keys._replace(entries=keys.entries[kept])))
+
     def entry_keys(self) -> Tensor:
         inside, text_of = self.share > 0, self.words.text_of
         before = ~inside & inside.roll(-1) & (text_of == text_of.roll(-1))
@@ -129,13 +134,18 @@ def with_neighbours(entry_keys: Tensor, words: Words, unlisted: Tensor) -> Keys:
     return Keys(entry_keys, normalize(torch.stack(vectors)), best.values)
 
 
-def left_out_logits(examples: Examples, keys: Keys, network: FewShotGCN) -> Tensor:
-    """[entries]: what each entry's uses score when the list lacks it. A fifth of the entries are left out at a time."""
-    logits, fold_of = torch.zeros(len(keys.entries)), torch.arange(len(keys.entries)) % FOLDS
+def learn_keys(entries: Sequence[str], pile: Pile, uses: dict[str, list[Use]] | None = None) -> tuple[Examples, Keys]:
+    """By default, from the entries' uses in the pile."""
+    examples = Examples(uses or found_uses(entries, pile.words.texts), pile)
+    return examples, with_neighbours(examples.entry_keys(), pile.words, ~pile.words.listed(entries))
+
+
+def left_out_logits(logits_with: Callable[[Tensor], Tensor], count: int) -> Tensor:
+    """[entries]: what each scores when the list lacks it. `logits_with` is given a mask of the entries that stay."""
+    logits, fold_of = torch.zeros(count), torch.arange(count) % FOLDS
     for fold in fold_of.unique():
         left_out = fold_of == fold
-        by_word = network.logits(examples.words, keys._replace(entries=keys.entries[~left_out]))
-        logits[left_out] = examples.by_entry(examples.share * by_word)[left_out]
+        logits[left_out] = logits_with(~left_out)[left_out]
     return logits
 
 
@@ -177,9 +187,8 @@ def _learn_kind(entries: list[str], texts: Sequence[str], pile: Pile, network: F
     if len(entries) < FEWEST_ENTRIES:
         raise _NoKind(f"A kind of word needs at least {FEWEST_ENTRIES} entries.")
     uses = found_uses(entries, texts)
-    examples, listed = Examples(uses, pile), pile.words.covered(Matcher(entries).find_in(pile.words.texts))
-    keys = with_neighbours(examples.entry_keys(), pile.words, ~listed)
-    logits = left_out_logits(examples, keys, network)
+    (examples, keys), listed = learn_keys(entries, pile, uses), pile.words.listed(entries)
+    logits = left_out_logits(partial(examples.logits, network.logits, keys), len(uses))
     if distinctness(list(uses), pile.encoder) < (LENIENCE if logits.mean() >= CLEAR_MEAN_LOGIT else 1):
         raise _NoKind("The entries are hardly more alike than unrelated words. Are they code words, or of many kinds?")
     if logits.mean() < LOWEST_MEAN_LOGIT:

@@ -86,6 +86,12 @@ def sample_comments(split: str) -> list[WholeText]:
     return as_comments((text.text, label_of(text)) for text in chosen)
 
 
+def sms_messages(*kinds: str) -> list[str]:
+    """They were published with spaces between their words."""
+    files = ((fetch("fbs-sms") / f"{kind}.txt").read_text(encoding="utf-8") for kind in kinds)
+    return ["".join(line.split()) for file in files for line in file.split("\n")]
+
+
 def as_comments(labelled: Iterable[tuple[str, bool | None]]) -> list[WholeText]:
     """A hash gives their ids and their order."""
     comments = [WholeText(sha256(text)[-12:], text, label=label) for text, label in labelled]

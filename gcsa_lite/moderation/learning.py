@@ -34,6 +34,7 @@ def train(
     encoder: str = DEFAULT_ENCODER,
     parser: str = "auto",
     device: str = "auto",
+    weights: str | Path | None = None,
 ) -> Path:
     """Learn from spans, from labels on whole texts, or from the lexicon alone. Return the model's folder."""
     out, entries = Path(out), {} if lexicon is None else as_lexicon(lexicon)
@@ -67,7 +68,7 @@ def train(
         from gcsa_lite.moderation.list_training import save_few_shot
 
         lexicon = dataset.lexicon or lexicon_from_labels(dataset.train)
-        return save_few_shot(replace(dataset, lexicon=lexicon), out, encoder, device)
+        return save_few_shot(replace(dataset, lexicon=lexicon), out, encoder, device, weights)
     if method == N_GRAMS:
         from gcsa_lite.moderation.topic_training import learn_topic, save_topic
 

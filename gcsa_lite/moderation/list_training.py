@@ -10,7 +10,7 @@ import numpy as np
 from gcsa_lite.errors import log
 from gcsa_lite.lookup.matcher import Matcher
 from gcsa_lite.model.encoder import Encoder
-from gcsa_lite.model.few_shot import shipped_network
+from gcsa_lite.model.few_shot import SHIPPED_WEIGHTS, load_network
 from gcsa_lite.model.folder import refuse_if_it_has_learnt
 from gcsa_lite.model.guessing import FewShotModel
 from gcsa_lite.model.kinds import learn_kinds, own_sentences, read_pile
@@ -42,10 +42,10 @@ def passages_of(texts: Sequence[str], lexicon: Lexicon) -> tuple[list[str], list
 
 
 def learn_list(
-    texts: Sequence[str], lexicon: Lexicon, encoder_name: str, device: str
+    texts: Sequence[str], lexicon: Lexicon, encoder_name: str, device: str, weights: str | Path | None = None
 ) -> tuple[FewShotModel, list[str]]:
     """The model, and the passages of its pile."""
-    encoder, network = Encoder(encoder_name, LAYERS, device), shipped_network()
+    encoder, network = Encoder(encoder_name, LAYERS, device), load_network(weights or SHIPPED_WEIGHTS)
     passages, sample = passages_of(texts, lexicon)
     if len(sample) < len(passages):
         log.info("reading a random %d of the %d distinct lines, and some that hold entries", len(sample), len(passages))
@@ -77,8 +77,9 @@ def best_guesses(detector: Detector, texts: Sequence[str], top: int) -> list[tup
     return best
 
 
-def save_few_shot(dataset: Dataset, out: Path, encoder_name: str, device: str) -> Path:
-    model, sample = learn_list([document.text for document in dataset.train], dataset.lexicon, encoder_name, device)
+def save_few_shot(dataset: Dataset, out: Path, encoder_name: str, device: str, weights: str | Path | None) -> Path:
+    texts = [document.text for document in dataset.train]
+    model, sample = learn_list(texts, dataset.lexicon, encoder_name, device, weights)
     if model.kinds:
         _choose_threshold(model, dataset.dev or dataset.train)
         guesses = " ".join(word for word, *_ in best_guesses(Detector(model), sample, 10)) or "none"

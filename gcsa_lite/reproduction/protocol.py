@@ -101,7 +101,7 @@ EXPERIMENTS: dict[str, Mapping[str, Method | Search | None]] = {
     "planted": _AS_THEY_STAND,
     "growth": {"largest": None, "smallest": None},
 }
-# Notebook 13 runs these, and the verdicts read their rows.
+# Each of these has its own module, and the verdicts read their rows.
 _READERS = ("lookup", "no attention", "gcsa-sigmoid")
 TRIALS = {"roles": ("none", "chain", "parsed"), "kinds": _READERS, "new kinds": _READERS}
 

@@ -30,21 +30,21 @@ def save_results(study: Study) -> pd.DataFrame:
         for end, figure in gap._asdict().items()
     ]
     results = pd.DataFrame([*table.itertuples(index=False), *rows], columns=counting.COLUMNS)
-    return _save(results, study.out_dir / "results.csv", are_trials=False)
+    return _save(results, study.out_dir / "results.csv", are_roles=False)
 
 
 def save_trials(scores: pd.DataFrame, out_dir: str | Path) -> None:
-    """Add notebook 13's scores to `results.csv`, in place of its earlier ones."""
-    _save(scores.reindex(columns=counting.COLUMNS), Path(out_dir, "results.csv"), are_trials=True)
+    """Add notebook 09's scores to `results.csv`, in place of its earlier ones."""
+    _save(scores.reindex(columns=counting.COLUMNS), Path(out_dir, "results.csv"), are_roles=True)
 
 
-def _save(results: pd.DataFrame, path: Path, are_trials: bool) -> pd.DataFrame:
-    """Notebooks 08 and 13 share the file, and may run at the same time. Each replaces only its own rows."""
+def _save(results: pd.DataFrame, path: Path, are_roles: bool) -> pd.DataFrame:
+    """Notebooks 09 and 12 share the file, and may run at the same time. Each replaces only its own rows."""
     results = results.astype({"lexicon_share": float, "seed": "Int64", "fold": "Int64"})
     with FileLock(path.with_name(".results.lock")):
         with suppress(OSError, ValueError, AttributeError):  # it may be missing, or not be such a table
             earlier = read_results(path)
-            results = pd.concat([earlier[earlier.experiment.isin(TRIALS) != are_trials], results])
+            results = pd.concat([earlier[(earlier.experiment == "roles") != are_roles], results])
         results = results.sort_values("experiment", key=lambda names: names.isin(TRIALS), kind="stable")
         with output(path) as draft:
             results.round(4).to_csv(draft, index=False, lineterminator="\n")

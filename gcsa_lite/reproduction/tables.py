@@ -1,4 +1,4 @@
-"""The tables of notebook 08 and of the report, each made from the table of results."""
+"""The tables of notebook 12 and of the report, each made from the table of results."""
 
 from collections.abc import Mapping
 from itertools import pairwise

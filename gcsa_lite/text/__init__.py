@@ -1,4 +1,4 @@
-"""Texts: spans, words and dependency trees. Notebooks 02 and 03 teach them."""
+"""Texts: spans, words and dependency trees. Notebooks 02 and 04 teach them."""
 
 from .parsing import Parse, gold_trees, installed_parsers, load_parser, to_conllu
 from .spans import Document, Span, characters, half_covered, leftmost_longest, merge_words

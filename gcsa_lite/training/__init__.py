@@ -1,4 +1,4 @@
-"""Data sets, the training loop and metrics. Notebooks 07 and 10 teach them."""
+"""Data sets, the training loop and metrics. Notebooks 08 and 11 teach them."""
 
 import lazy_loader
 

@@ -390,7 +390,7 @@ def test_a_zip_from_canvas_is_marked(grade_class, own_source, tmp_path):
 
 @pytest.mark.parametrize("path", sorted(STORED.glob("handout-*/*.ipynb")), ids=lambda path: path.parent.name)
 def test_any_releases_notebook_is_marked_by_its_ids_and_what_it_lacks_scores_nothing(path, sandbox):
-    notebook, master = nbformat.read(path, as_version=4), read_masters(NOTEBOOKS)[path.name]
+    notebook, master = nbformat.read(path, as_version=4), read_masters(NOTEBOOKS)[path.name.replace("07", "08")]
     solutions = {grade_id(cell): cell.source for cell in master.cells if is_solution(cell)}
     solutions["my_gcsa-answer"] = (STORED / "handout-2490664" / "my_gcsa.txt").read_text(encoding="utf-8")
     for cell in filter(is_solution, notebook.cells):
@@ -406,7 +406,7 @@ def test_any_releases_notebook_is_marked_by_its_ids_and_what_it_lacks_scores_not
 
 @pytest.mark.slow
 def test_practice_earns_no_points_but_is_still_judged(grade_class, tmp_path):
-    master = read_masters(NOTEBOOKS)["07_training.ipynb"]
+    master = read_masters(NOTEBOOKS)["08_training.ipynb"]
     notebook = student_copy(master)
     for cell, solution in zip(notebook.cells, master.cells, strict=True):
         if grade_id(cell) == "my_fit-answer":

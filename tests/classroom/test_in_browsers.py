@@ -119,12 +119,12 @@ def test_a_chinese_search_a_table_and_the_equations_work_on_a_phone(site, name, 
             window.execute_async_script(LOAD, 390, edition + page)
             window.switch_to.frame(0)
 
-        for word, chapter in (("模型", "06_"), ("图卷积网络", "05_"), ("赌", "01_")):
+        for word, chapter in (("模型", "07_"), ("图卷积网络", "06_"), ("赌", "01_")):
             load(f"search.html?q={quote(word)}")
             result = f".search a[href^='{chapter}']"
             WebDriverWait(window, 30).until(lambda _, result=result: window.find_elements(By.CSS_SELECTOR, result))
             assert not window.find_elements(By.CSS_SELECTOR, ".search .context")
-        load("08_reproduction.html")
+        load("12_reproduction.html")
         headings, figures = window.execute_script(COLUMN_ENDS)
         assert [right for _, right in headings] == pytest.approx([right for _, right in figures], abs=1)
         assert all(following[0] - cell[1] > 8 for row in (headings, figures) for cell, following in pairwise(row))

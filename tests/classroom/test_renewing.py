@@ -55,7 +55,8 @@ def test_an_answer_follows_its_id_to_another_number_and_an_untouched_stub_does_n
     first = next(iter(answers(old := Path(shutil.copy(path, folder / "42_renumbered.ipynb")))))
     edit(old, answer(first.removesuffix("-answer"), "mine = 1"))
     renew_course(folder)
-    assert answers(folder / path.name) == answers(tmp_path / "fresh" / path.name) | {first: "mine = 1"}
+    name = path.name.replace("07", "08")
+    assert answers(folder / name) == answers(tmp_path / "fresh" / name) | {first: "mine = 1"}
     assert not old.exists()
 
 
@@ -86,7 +87,7 @@ def test_what_is_not_the_courses_stays_where_it_is(tmp_path):
     write_handout(masters, folder := tmp_path / "mine")
     shutil.rmtree(folder / "docs", ignore_errors=True)
     nbformat.write(new_notebook(cells=[new_code_cell("def settle(): pass")]), folder / "notes.ipynb")
-    (folder / "03_dependency_graphs.ipynb").write_text("{ cut short")
+    (folder / "04_dependency_graphs.ipynb").write_text("{ cut short")
     (folder / "words.txt").write_text("mine")
     before = contents(folder)
     shutil.copy(STORED / "handout-8482d2d" / FIRST, folder)

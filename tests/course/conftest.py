@@ -21,14 +21,14 @@ def assert_no_drift():
 
 @pytest.fixture
 def lessons_network():
-    """Gives the classes that notebook 07 defines, as a kernel would have them."""
+    """Gives the classes that notebook 08 defines, as a kernel would have them."""
 
     def define(*more_cells):
         names, starts = (
             {"__name__": "__main__"},
             ("import re", "class ", "from torch import nn\n\n\nclass ", "def blend_best"),
         )
-        cells = nbformat.read(NOTEBOOKS / "07_training.ipynb", as_version=4).cells
+        cells = nbformat.read(NOTEBOOKS / "08_training.ipynb", as_version=4).cells
         with plt.rc_context():
             for source in (*(cell.source for cell in cells if cell.source.startswith(starts)), *more_cells):
                 exec(source, names)

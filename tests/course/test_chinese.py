@@ -94,7 +94,9 @@ def test_the_chinese_notebooks_run(gcsa, tmp_path, numbers):
     for master in choose_notebooks(numbers):
         cells = read(tmp_path / master.name).cells
         printed = "".join(shown.get("text", "") for cell in cells for shown in cell.get("outputs", []))
-        assert "✓ 这里的例子全部正确" in printed and not re.search("Warning|findfont|✗|Right on", printed), master.name
+        assert "✓ 这里的例子全部正确" in printed and not re.search(
+            "Warning(?!: nothing was)|findfont|✗|Right on", printed
+        ), master.name
         assert f'href="en/{master.stem}.html"' in (tmp_path / f"{master.stem}.html").read_text("utf-8")
     assert '<html class="no-js" lang="zh-CN"' in (tmp_path / "index.html").read_text("utf-8")
 

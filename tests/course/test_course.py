@@ -31,24 +31,25 @@ def count_figures(path):
 
 def complaints(path):
     """Warnings, such as that of a missing glyph, and checks that an exercise's own solution fails."""
-    return [output.text for output in outputs(path) if re.search("Warning|findfont|✗", output.get("text", ""))]
+    # The project's text tells of this one.
+    return [o.text for o in outputs(path) if re.search("Warning(?!: nothing was learnt)|findfont|✗", o.get("text", ""))]
 
 
 def test_the_whole_course_runs(gcsa, assert_no_drift, tmp_path):
     result = gcsa("run", "--out", tmp_path)
     assert result.returncode == 0, result.stderr
-    assert len(NOTEBOOKS) == 13
+    assert len(NOTEBOOKS) == 14
     for master in NOTEBOOKS:
         executed = tmp_path / master.name
         assert min(count_figures(executed), count_figures(master)) >= 6, master.name
-        # Notebook 03 draws a tree for each installed parser, and scores only if the treebank is fetched.
-        assert count_figures(executed) == count_figures(master) or master.name.startswith("03"), master.name
+        # Notebook 04 draws a tree for each installed parser, and scores only if the treebank is fetched.
+        assert count_figures(executed) == count_figures(master) or master.name.startswith("04"), master.name
         assert not complaints(executed), master.name
         assert executed.with_suffix(".html").exists()
         assert f"{master.stem}.html" in (tmp_path / "index.html").read_text(encoding="utf-8")
 
     # Each is of one seed, and another processor's rounding moves a seed's F1 by up to 0.03.
-    printed = "".join(output.get("text", "") for output in outputs(tmp_path / "07_training.ipynb"))
+    printed = "".join(output.get("text", "") for output in outputs(tmp_path / "08_training.ipynb"))
     solution, package = map(float, re.findall(r"Test F1 (0\.\d+), and the package's is (0\.\d+)", printed)[0])
     assert printed.count(": yours") == 5 and min(solution, package) > 0.8
 
@@ -90,15 +91,19 @@ def test_a_notebook_has_questions_and_makes_slides_that_give_away_no_solution(pa
     assert slides.count("<section") > 20 and not [source for source in shown if "BEGIN SOLUTION" in source]
 
 
-def test_notebook_13_goes_on_with_our_sentences_if_it_cannot_fetch(monkeypatch, tiny_encoder, capsys):
+@pytest.mark.parametrize("number", [9, 10, 14])
+def test_a_notebook_goes_on_with_our_sentences_if_it_cannot_fetch(number, monkeypatch, capsys):
     def offline(name):
         raise GcsaError("no network")
 
     monkeypatch.setattr("gcsa_lite.reproduction.trials.fetch", offline)
-    parameters, imports, loading = (cell.source for cell in code_cells(NOTEBOOKS[12])[:3])
+    monkeypatch.setattr("gcsa_lite.course.project.fetch", offline)
+    sources = [cell.source for cell in code_cells(NOTEBOOKS[number - 1])]
+    loading = [source for source in sources if "except GcsaError" in source or source.startswith("topic = ")]
     with plt.rc_context():
-        exec("\n".join([parameters, f"encoder = {tiny_encoder!r}", imports, loading]), names := {})
-    assert names["profile"] == "cpu" and len(names["roles"]["train"]) == 90 and "synthetic" in capsys.readouterr().out
+        exec("\n".join([*sources[:2], *loading]), names := {})
+    assert names["profile"] == "cpu" and "We go on with" in capsys.readouterr().out
+    assert names.get("real") is False or len(names["to_label"]) == 100
 
 
 def test_figures_have_chinese_glyphs_and_keep_dollar_signs_as_text():
@@ -115,5 +120,5 @@ def test_figures_have_chinese_glyphs_and_keep_dollar_signs_as_text():
 @pytest.mark.parametrize("path", NOTEBOOKS, ids=lambda path: path.stem)
 def test_no_parameter_is_misspelt(path):
     """A run would leave it at its default, in silence."""
-    readers = {"glove_file", "texts_file", "lexicon_file", "model_folder"}
+    readers = {"glove_file", "my_network"}
     assert set(papermill.inspect_notebook(str(path))) <= {"profile", "device", "parser", "encoder", "out_dir", *readers}

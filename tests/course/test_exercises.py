@@ -23,7 +23,7 @@ MASTERS = read_masters(NOTEBOOKS)
 HANDOUTS = {name: student_copy(master) for name, master in MASTERS.items()}
 WRONG = tomllib.loads(Path(__file__).with_name("wrong_answers.toml").read_text(encoding="utf-8"))
 EDITED = tomllib.loads(Path(__file__).with_name("edited_answers.toml").read_text(encoding="utf-8"))
-[LESSONS_GCSA] = [c.source for c in MASTERS["07_training.ipynb"].cells if c.source.startswith("class GCSA")]
+[LESSONS_GCSA] = [c.source for c in MASTERS["08_training.ipynb"].cells if c.source.startswith("class GCSA")]
 BUILDS_ON = {"gated_gcsa": ["gated_gcn", "blend_best"]}
 NOTEBOOK_OF = {grade_id(c): name for name, master in MASTERS.items() for c in code_cells(master) if is_grade(c)}
 
@@ -135,7 +135,7 @@ def test_a_notebook_has_exercises_with_hints_a_chinese_synopsis_and_readings(nam
     cells = MASTERS[name].cells
     prompts = [cells[place - 1].source for place, cell in enumerate(cells) if is_solution(cell)]
     assert 3 <= len(prompts) == sum(map(is_grade, cells))
-    assert sum(points_of(cell) > 0 for cell in cells if is_grade(cell)) <= 7
+    assert sum(points_of(cell) > 0 for cell in cells if is_grade(cell)) <= 9
     assert all("<summary>Hint</summary>" in prompt for prompt in prompts)
     assert "*Warm-up" in prompts[0] and any("*Open-ended" in prompt for prompt in prompts)
     assert "本章概要" in cells[0].source

@@ -16,7 +16,7 @@ def test_the_picture_follows_the_box_and_the_first_one_stays_for_readers_with_no
     monkeypatch.setattr(charts, "display", lambda bundle, raw: shown.append(bundle))
     monkeypatch.setattr(ipywidgets.Widget, "_widget_construction_callback", made.append)
     charts.typing_panel(lambda text: plt.plot([0, 1 / (len(text) - 1)]), "first")
-    [(box, note, picture)] = [widget.children for widget in made if isinstance(widget, ipywidgets.VBox)]
+    [(box, note, picture, _)] = [widget.children for widget in made if isinstance(widget, ipywidgets.VBox)]
     first = bytes(picture.value)
     box.value = "another"
     assert bytes(picture.value) != first and not plt.get_fignums()
@@ -36,7 +36,7 @@ def test_a_long_text_wraps_and_its_emoji_are_left_for_the_browser_to_draw(monkey
     made = []
     monkeypatch.setattr(ipywidgets.Widget, "_widget_construction_callback", made.append)
     charts.typing_panel(lambda text: draw_spans([("", text, [Span(0, len(text))])], ""), "好")
-    [(box, _, picture)] = [widget.children for widget in made if isinstance(widget, ipywidgets.VBox)]
+    [(box, _, picture, _)] = [widget.children for widget in made if isinstance(widget, ipywidgets.VBox)]
     box.value = "好" * 99 + "🐷"
     svg = bytes(picture.value).decode()
     assert svg.count(">好<") == 99 and ">🐷<" in svg and float(re.search(r'width="([\d.]+)pt', svg)[1]) < 600

@@ -15,7 +15,7 @@ from gcsa_lite import Detector, GcsaError, evaluate, suggest, train
 from gcsa_lite.files import read_lexicon, read_texts
 from gcsa_lite.lookup.groups import group_names
 from gcsa_lite.model import Encoder, few_shot, pipeline
-from gcsa_lite.model.few_shot import SHIPPED_WEIGHTS, attention, shipped_network
+from gcsa_lite.model.few_shot import SHIPPED_WEIGHTS, attention, load_network
 from gcsa_lite.moderation import list_training
 from gcsa_lite.resources import BUNDLED_DATA
 from gcsa_lite.text.spans import characters
@@ -185,7 +185,7 @@ def test_neither_the_folder_nor_the_shipped_weights_hold_a_text(folder):
     words = set(re.findall("[\u4e00-\u9fff]+", json.dumps(config | {"stop_words": []}, ensure_ascii=False)))
     assert words == set(SPOILT)
     with safe_open(SHIPPED_WEIGHTS, "pt") as weights:
-        assert set(weights.keys()) == set(shipped_network().state_dict()) and "CLUENER" in str(weights.metadata())
+        assert set(weights.keys()) == set(load_network().state_dict()) and "CLUENER" in str(weights.metadata())
 
 
 def test_attention_reads_the_value_of_a_near_key_and_nothing_from_a_far_one():
@@ -198,5 +198,5 @@ def test_a_word_hears_its_neighbours_but_no_other_text():
     torch.manual_seed(0)
     x, text_of = torch.rand(6, few_shot.SIMILARITIES + few_shot.FACTS), torch.tensor([0, 0, 0, 1, 1, 1])
     changed = x + 3 * (torch.arange(6) == 2)[:, None]
-    moved = shipped_network()(x, text_of) != shipped_network()(changed, text_of)
+    moved = load_network()(x, text_of) != load_network()(changed, text_of)
     assert moved[1:].tolist() == [True, True, False, False, False]

@@ -48,7 +48,7 @@ def test_the_trials_and_the_study_each_replace_only_their_own_rows(tmp_path):
     assert means(save_results(study), "roles").f1["chain"] == 0.2
 
 
-def test_the_recorded_trials_have_three_seeds_and_say_what_notebook_13_says():
+def test_the_recorded_trials_have_three_seeds_and_say_what_the_notebooks_say():
     results = recorded_results()
     rows = results[results.experiment.isin(["roles", "kinds", "new kinds"]) & (results.metric == "f1")]
     assert set(rows.groupby(["experiment", "method"]).seed.nunique()) == {3}

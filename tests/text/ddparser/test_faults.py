@@ -86,7 +86,7 @@ def test_after_ctrl_c_the_next_request_gets_its_own_answer(request):
 
 def test_a_missing_environment_gets_one_line_and_its_fix(gcsa, tmp_path, monkeypatch):
     monkeypatch.setenv("GCSA_DDPARSER_ENV", str(tmp_path / "absent"))
-    result = gcsa("run", "03", "--parser", "ddparser", "--out", tmp_path / "out")
+    result = gcsa("run", "04", "--parser", "ddparser", "--out", tmp_path / "out")
     assert result.returncode == 1 and result.stderr.count("\n") == 1 and "make ddparser" in result.stderr
 
 
