@@ -51,7 +51,7 @@ class _WithAttention(nn.Module):
         return self.output(torch.cat([h, r, h * r], dim=1)).squeeze(1)
 
 
-_NETWORKS = {
+_NETWORKS: dict[str, Callable[[int], nn.Module]] = {
     "no attention": _NoAttention,
     "gcsa-sigmoid": _WithAttention,
     "projected": partial(_WithAttention, width=128),

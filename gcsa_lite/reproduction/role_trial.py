@@ -26,7 +26,7 @@ class RoleTrial:
 
     def __init__(self, real: bool, encoder: Encoder, parser: str) -> None:
         self.splits = load_roles(real) | {"own": load_roles()["dev"]}
-        self.seeds, self.batch_size = ((0, 1, 2), 32) if real else ((0,), 8)
+        self.seeds, self.batch_size = range(3 if real else 1), 32 if real else 8
         given = [sentence.tree for split in self.splits.values() for sentence in split]
         self.trees = {"none": [replace(tree, heads=(ROOT,) * len(tree.words)) for tree in given]}
         self.trees |= {"chain": _parsed(given, "chain"), "gold" if real else "parsed": given}
@@ -104,7 +104,7 @@ def _parsed(trees: Sequence[Parse], parser: str) -> list[Parse]:
     if not (attach := load_parser(parser).attach):
         return []
     pairs = zip(trees, attach([tree.forms for tree in trees]), strict=True)
-    return [replace(tree, heads=arcs.heads, relations=arcs.relations) for tree, arcs in pairs]
+    return [replace(tree, heads=tuple(arcs.heads), relations=tuple(arcs.relations)) for tree, arcs in pairs]
 
 
 def _answers(batch: Batch) -> Answers:
