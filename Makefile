@@ -10,7 +10,7 @@ PYTHON = .venv/bin/python
 DDPARSER_PIP = .venv-ddparser/bin/python -m pip
 endif
 
-.PHONY: run lab env ddparser test test-ddparser test-colab test-full lint bench notebook notebooks reproduce results data
+.PHONY: run lab env ddparser test test-ddparser test-colab test-full lint bench model-card notebook notebooks reproduce results data
 
 # As in `make lab LANGUAGE=zh`. The environment's LANGUAGE is gettext's own, and may hold anything.
 EDITION = $(if $(filter command line,$(origin LANGUAGE)),--language $(LANGUAGE))
@@ -70,6 +70,11 @@ results: env
 	cp runs/cpu/results.csv data/results/cpu.csv
 	cp runs/cpu/run.json data/results/cpu.json
 	$(PYTHON) -m benchmarks.few_shot
+	$(PYTHON) tools/write_tables.py
+
+# Renews the figures of the abuse detector, on which no verdict rests.
+model-card: env
+	$(PYTHON) -m benchmarks.abuse_detector
 	$(PYTHON) tools/write_tables.py
 
 data: env

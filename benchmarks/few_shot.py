@@ -15,6 +15,7 @@ import pandas as pd
 import torch
 from torch import Tensor
 
+from benchmarks.papers_network import PapersNetwork
 from gcsa_lite import Detector
 from gcsa_lite.errors import log
 from gcsa_lite.model.encoder import Encoder
@@ -79,6 +80,7 @@ def share_right(pile: Sequence[Document], entries: Sequence[str], suggested: Seq
 
 def rows(split: str, networks: dict[tuple[str, int], FewShotGCN], encoder: Encoder) -> Iterator[tuple]:
     """In results.csv, a row's `fold` is the number of its list."""
+    papers = PapersNetwork(encoder, SEEDS)
     for task in TASKS:
         documents, test = splits(task)["pile"], splits(task)[split]
         lists = [draw_list(labelled_counts(documents), 30, random.Random(number)) for number in LISTS]
@@ -86,16 +88,11 @@ def rows(split: str, networks: dict[tuple[str, int], FewShotGCN], encoder: Encod
         pile, texts = read_pile(sample, encoder), [document.text for document in test]
         for number, entries in enumerate(lists):
             lexicon = dict.fromkeys(entries)
-            yield (
-                "few-shot",
-                "lookup",
-                1,
-                0,
-                f"f1_{task}",
-                f1(test, Detector.from_lexicon(entries).detect(texts)),
-                number,
-            )
+            of_lookup = f1(test, Detector.from_lexicon(entries).detect(texts))
+            yield "few-shot", "lookup", 1, 0, f"f1_{task}", of_lookup, number
             yield "few-shot", "lookup", 1, 0, f"new_words_{task}", 0, number
+            for seed, value in papers.f1_by_seed(entries, splits(task)["dev"], test).items():
+                yield "few-shot", "gcsa-sigmoid", 1, seed, f"f1_{task}", value, number
             for (method, seed), network in networks.items():
                 kinds = learn_kinds(lexicon, pile, network, passages[len(sample) :])
                 detector = Detector(FewShotModel(lexicon, kinds, network, pile.whitening, encoder, cache=True))

@@ -65,7 +65,7 @@ def draw_list(counts: Counter[str], size: int, rng: random.Random) -> list[str]:
     return rng.sample(common, min(size, len(common)))
 
 
-def _kinds(pile: Words, words: Words, pile_part: slice, part: slice) -> Iterator[tuple[Counter[str], Tensor]]:
+def kinds_to_learn(pile: Words, words: Words, pile_part: slice, part: slice) -> Iterator[tuple[Counter[str], Tensor]]:
     """For each list: the pile's words of its kind, and which of the other `words` are of that kind."""
     for kind in NAMES:
         y = words.covered([document.spans for document in cluener(kind)[part]])
@@ -81,7 +81,7 @@ def make_episodes(encoder: Encoder) -> list[Episode]:
     for pile_part, part in (PARTS, PARTS[::-1]):
         pile = read_pile(texts[pile_part], encoder)
         words = pile.read(texts[part])
-        for counts, y in _kinds(pile.words, words, pile_part, part):
+        for counts, y in kinds_to_learn(pile.words, words, pile_part, part):
             entries = draw_list(counts, rng.choice(LIST_SIZES), rng)
             _, keys = learn_keys(entries, pile)
             x = torch.cat([similarities(words, keys), words.facts], dim=1)

@@ -17,9 +17,10 @@ from gcsa_lite.course.result_figures import draw_findings, draw_steps
 from gcsa_lite.language import tr
 from gcsa_lite.moderation.comments import recorded_topic_results
 from gcsa_lite.reproduction import tables
-from gcsa_lite.reproduction.claims import CLAIMS, PARTS, STRONGEST_FIRST, findings, in_words
-from gcsa_lite.reproduction.counting import Difference
-from gcsa_lite.reproduction.results import means, recorded_results
+from gcsa_lite.reproduction.claims import CLAIMS, CONTROLS, PARTS, STRONGEST_FIRST, Part, findings, in_words
+from gcsa_lite.reproduction.counting import Difference, split_interval
+from gcsa_lite.reproduction.protocol import SWAP_METRICS, SWAPS
+from gcsa_lite.reproduction.results import difference, means, recorded_results, runs_minus
 from gcsa_lite.resources import BUNDLED_DATA
 
 ROOT = Path(__file__).resolve().parents[1]
@@ -30,28 +31,11 @@ BESIDE_THE_DETECTOR = ["dfa", "lookup", "linear", "gcsa", "detector"]
 
 CHINESE = {
     "method": "方法",
-    "given": "条件",
-    "the list": "只有词表",
-    "200 labels, picked": "词表和 200 条标注",
     "| lookup |": "| 词库匹配 |",
-    "baseline": "基线",
-    "topic model": "主题模型",
-    "sms-gambling": "赌博短信",
-    "sms-invoices": "假发票短信",
-    "complaints": "外卖差评",
     "| game | position | scene | abuse |": "| 游戏 | 职位 | 景点 | 辱骂 |",
-    "unseen recall": "未见词召回率",
-    "clean false alarms": "无害文本误报率",
     "claim": "主张",
-    "the paper": "论文",
-    "ours, with its 95% interval": "我们的结果及 95% 区间",
     "verdict": "结论",
-    "no figure": "未给出",
-    " to ": " 至 ",
-    " (": "（",
-    ")": "）",
-    "; ": "；",
-    **{name: tr(name, language="zh") for name in (*CLAIMS.values(), *STRONGEST_FIRST, *(part.name for part in PARTS))},
+    **{name: tr(name, language="zh") for name in (*CLAIMS.values(), *STRONGEST_FIRST)},
 }
 
 TOPICS = ["sms-gambling", "sms-invoices", "complaints", "gambling", "fraud"]
@@ -66,22 +50,31 @@ def topic_table(givens: list[str], topics: list[str]) -> pd.DataFrame:
     return f1.loc[rows].reset_index("method").rename_axis(columns=None)
 
 
-def evidence_table(results: pd.DataFrame) -> pd.DataFrame:
-    parts = findings(results).set_index("claim")
-    leads = [in_words(Difference(part.difference, part.low, part.high), part.ratio) for part in parts.itertuples()]
-    return pd.DataFrame({"evidence": parts.part, "ours, with its 95% interval": leads, "it says": parts.verdict})
+def evidence_table(results: pd.DataFrame, parts: list[Part]) -> pd.DataFrame:
+    found = findings(results, parts).set_index("claim")
+    leads = [in_words(Difference(part.difference, part.low, part.high), part.ratio) for part in found.itertuples()]
+    table = pd.DataFrame({"evidence": found.part, "ours, with its 95% interval": leads})
+    papers = [f"{100 * part.size:+.1f}" if part.is_claimed else "no figure" for part in parts]
+    return table.assign(**{"the paper": papers, "it says": found.verdict}) if parts is PARTS else table
 
 
-def claim_table(results: pd.DataFrame) -> pd.DataFrame:
-    """The README has room for only a claim's main evidence."""
-    evidence, verdicts = evidence_table(results), tables.verdict_table(results)
-    shown = evidence[~evidence.evidence.str.contains("no arcs|kept, over TPC|over lookup|new kinds|build")]
-    ours = (shown.evidence + " " + shown.iloc[:, 1]).groupby("claim").agg("; ".join)
-    published = [part for part in PARTS if part.is_claimed and part.metric == "f1"]
-    leads = pd.Series([f"{100 * part.size:+.1f}" for part in published], [part.claim for part in published])
-    papers = leads.groupby(level=0).agg("; ".join).reindex(ours.index, fill_value="no figure")
-    columns = {"claim": verdicts.claim, "the paper": papers, evidence.columns[1]: ours, "verdict": verdicts.verdict}
-    return pd.DataFrame(columns).rename_axis(None)
+def swap_gap_table(results: pd.DataFrame) -> pd.DataFrame:
+    def gap(swap: str, metric: str) -> str:
+        return in_words(difference(results, "lexicon swap", metric, swap, SWAPS[0]), is_ratio=False)
+
+    gaps = {metric: {swap: gap(swap, metric) for swap in SWAPS[1:]} for metric in SWAP_METRICS}
+    return tables.readable(pd.DataFrame(gaps)).T
+
+
+def few_shot_gap_table(results: pd.DataFrame) -> pd.DataFrame:
+    """The wider of two intervals: over the seeds, and over the lists."""
+
+    def gap(task: str, other: str) -> str:
+        leads = runs_minus(results, "few-shot", f"f1_{task}", "gcsa-fewshot", other, None)
+        return in_words(split_interval(leads.groupby("seed").mean(), leads.groupby("fold").mean()), is_ratio=False)
+
+    tasks = ("game", "position", "scene", "abuse")
+    return pd.DataFrame({f"over {other}": {task: gap(task, other) for task in tasks} for other in FEW_SHOT[:3]})
 
 
 def ranged_table(results: pd.DataFrame, methods: list[str], metrics: list[str]) -> pd.DataFrame:
@@ -120,14 +113,17 @@ def run_table() -> pd.DataFrame:
         "time since it was resumed" if record["resumed"] else "time": f"{record['seconds'] / 60:.0f} min",
         "memory": f"{record['peak_memory_gb']:.1f} GB",
     }
-    return pd.DataFrame(row, index=pd.Index(["`gcsa run 09 12 --profile cpu`"], name="the recorded run"))
+    return pd.DataFrame(row, index=pd.Index(["notebooks 09 and 12, under `cpu`"], name="the recorded run"))
 
 
 # Each table, and the decimals that it shows.
 TABLES: dict[str, tuple[Callable[[pd.DataFrame], pd.DataFrame], int]] = {
-    "headline": (lambda results: ranged_table(results, ["dfa", "linear", "detector"], HEADLINE), 0),
-    "claims": (claim_table, 0),
-    "evidence": (evidence_table, 0),
+    "claims": (lambda results: tables.verdict_table(results)[["claim", "verdict"]], 0),
+    "evidence": (lambda results: evidence_table(results, PARTS), 0),
+    "controls": (lambda results: evidence_table(results, CONTROLS), 0),
+    "swap": (tables.swap_table, 2),
+    "swap_gaps": (swap_gap_table, 0),
+    "few_shot_gaps": (few_shot_gap_table, 0),
     "by_seed": (lambda results: tables.verdict_table(results)[["claim"]].join(tables.verdicts_by_seed(results)), 0),
     "run": (lambda _: run_table(), 0),
     "same_inputs": (tables.same_inputs_table, 3),
@@ -143,7 +139,6 @@ TABLES: dict[str, tuple[Callable[[pd.DataFrame], pd.DataFrame], int]] = {
     "disguises": (tables.disguise_table, 2),
     "cold": (tables.cold_table, 3),
     "topics": (lambda _: topic_table(["the list", LABELS, "a rare topic"], TOPICS), 2),
-    "one_site": (lambda _: topic_table(["the list", LABELS], TOPICS[:3]), 2),
     "few_shot": (lambda results: few_shot_table(results, "f1_", ["lookup", "gcsa-fewshot"]), 2),
     "few_shot_f1": (lambda results: few_shot_table(results, "f1_", ["lookup", *FEW_SHOT]), 3),
     "few_shot_words": (lambda results: few_shot_table(results, "new_words_", FEW_SHOT), 2),

@@ -6,6 +6,7 @@ import platform
 import subprocess
 import sys
 import time
+from collections import Counter
 from collections.abc import Iterator, Mapping, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager, suppress
@@ -161,7 +162,18 @@ def recording(out: Path, settings: Mapping[str, object]) -> Iterator[None]:
         memory.stop()
     if earlier_results is None or earlier_results != _changed_at(out / "results.csv"):
         record |= {"seconds": round(time.monotonic() - started), "peak_memory_gb": round(memory.peak / 1e9, 2)}
+        record["processor_seconds"] = _seconds_by_experiment(out / "steps")
         write_output(out / "run.json", json.dumps(record, indent=1) + "\n")
+
+
+def _seconds_by_experiment(steps: Path) -> dict[str, int]:
+    """Processor time, summed over the kept steps. So it counts each worker, and the time before a resumption."""
+    seconds = Counter[str]()
+    for path in sorted(steps.glob("*.json")):
+        with suppress(ValueError, KeyError):  # a damaged one, or an earlier release's
+            step = json.loads(path.read_bytes())
+            seconds[step["label"].partition(",")[0]] += round(step["seconds"])
+    return dict(seconds.most_common())
 
 
 def _changed_at(path: Path) -> int | None:

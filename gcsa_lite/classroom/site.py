@@ -25,7 +25,7 @@ from gcsa_lite.classroom.notebooks import ONE_FILE, edition_in, read_notebook, r
 from gcsa_lite.errors import GcsaError
 from gcsa_lite.language import CHINESE, ENGLISH, language_of, tr
 from gcsa_lite.outputs import output
-from gcsa_lite.resources import DOCS, NOTEBOOKS, sha256, template, write_whole
+from gcsa_lite.resources import BUNDLED_DATA, DOCS, NOTEBOOKS, TEMPLATES, sha256, template, write_whole
 
 NUMBERED = "[0-9][0-9]_*"
 # The theme links each page to the next, and papermill's parameters are no part of a lesson.
@@ -60,6 +60,9 @@ def _build(lessons: dict[str, NotebookNode], language: str, out: Path, twin: str
             write_whole(doc, unlinked(doc.read_text(encoding="utf-8")))
         shutil.copy(NOTEBOOKS / ONE_FILE, source)
         write_whole(source / "_static" / "site.css", template("site.css").render())
+        shutil.copy(TEMPLATES / "demo.js", source / "_static")
+        # As a script, since a page that is opened from a file may not fetch one.
+        write_whole(source / "_static" / "demo-data.js", b"const DEMO = " + (BUNDLED_DATA / "demo.json").read_bytes())
         for name, notebook in lessons.items():
             statuses = {cell.metadata.get("papermill", {}).get("status", "completed") for cell in notebook.cells}
             chapters.append((Path(name).stem, statuses == {"completed"}))

@@ -1,6 +1,7 @@
 """Checking an answer to an exercise. The kind of container that holds the right values costs nothing."""
 
 import dis
+import inspect
 import linecache
 import math
 import re
@@ -270,7 +271,7 @@ def _forms(result: Any) -> Iterator[Any]:
 
 
 def show(value: Any) -> str:
-    text = repr(_rounded(value))
+    text = value.__name__ if inspect.isroutine(value) else repr(_rounded(value))
     return text if len(text) <= 160 else f"{text[:160]}…"
 
 

@@ -16,7 +16,7 @@ from matplotlib.ticker import ScalarFormatter
 from gcsa_lite.course.charts import BLUE, GREY, ORANGE, PALE_BLUE, PALETTE, RED
 from gcsa_lite.errors import GcsaError
 from gcsa_lite.language import tr
-from gcsa_lite.reproduction.claims import CONTRADICTED, INCONCLUSIVE, SMALLER, SUPPORTED, findings
+from gcsa_lite.reproduction.claims import INCONCLUSIVE, NOT_REPRODUCED, REPRODUCED, SMALLER, findings
 from gcsa_lite.reproduction.results import means
 from gcsa_lite.reproduction.role_trial import DISTANCES
 from gcsa_lite.reproduction.tables import step_table
@@ -25,7 +25,7 @@ Runs = Mapping[str, pd.DataFrame]
 Table = Callable[[pd.DataFrame], pd.DataFrame]
 
 _MARKERS = "osD^vPX"  # seven, so that with eight colours no style comes again before the 57th
-_STYLES = {SUPPORTED: (BLUE, "o"), SMALLER: (ORANGE, "^"), CONTRADICTED: (RED, "s"), INCONCLUSIVE: (GREY, "D")}
+_STYLES = {REPRODUCED: (BLUE, "o"), SMALLER: (ORANGE, "^"), NOT_REPRODUCED: (RED, "s"), INCONCLUSIVE: (GREY, "D")}
 
 
 def _tables(runs: Runs, table: Table) -> dict[str, pd.DataFrame]:
@@ -126,7 +126,7 @@ def draw_findings(results: pd.DataFrame, title: str = "") -> None:
     figure.suptitle(title or tr("The evidence for each claim, with 95% intervals"), x=0.01, ha="left")
     _draw_parts(above, leads, scale=100, no_effect=0)
     _draw_parts(below, ratios, scale=1, no_effect=1)
-    above.set_xlabel(tr("lead, in points of F1 (of accuracy, for E on abuse)"))
+    above.set_xlabel(tr("lead, in points of F1 (of accuracy, for E)"))
     below.set(xscale="log", xlabel=tr("growth in times, with 300 times the entries"))
     below.xaxis.set_major_formatter(ScalarFormatter())
     keys = [Line2D([], [], color=colour, marker=marker, label=tr(name)) for name, (colour, marker) in _STYLES.items()]
@@ -143,7 +143,7 @@ def _draw_parts(axes: Axes, parts: pd.DataFrame, scale: float, no_effect: float)
         axes.plot(scale * part.size, row, color="black", marker="|", markersize=12)
         if part.floor:
             axes.vlines(scale * part.floor, row - 0.5, row + 0.5, color="black", linestyle=":", linewidth=1)
-        if part.claim in "BD":
+        if part.claim in ("B", "D", "E(ii)", "F(ii)"):
             axes.axhspan(row - 0.5, row + 0.5, color="#f2f2f2", linewidth=0, zorder=0)
     names = [f"{tr(part.part)}   {part.claim}" for part in parts.itertuples()]
     axes.set_yticks(range(len(parts)), names)

@@ -13,4 +13,5 @@ from .planting import accuracy, plant_in, run_planted
 from .results import difference, means, read_results, recorded_results, save_results, save_trials
 from .role_trial import RoleTrial
 from .runs import Study
+from .swapping import run_lexicon_swap
 from .trials import load_kinds, load_roles, trained_and_new

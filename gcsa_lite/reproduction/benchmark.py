@@ -19,7 +19,7 @@ from gcsa_lite.moderation.recipes import train_detector
 from gcsa_lite.reproduction import counting
 from gcsa_lite.reproduction.counting import Counts, Measures, measures, share_flagged, span_counts
 from gcsa_lite.reproduction.planting import split_articles
-from gcsa_lite.reproduction.protocol import AS_WRITTEN, LOOKUPS, WITH_THRESHOLD, runs_of
+from gcsa_lite.reproduction.protocol import AS_WE_READ_IT, LOOKUPS, WITH_THRESHOLD, runs_of
 from gcsa_lite.reproduction.runs import Run, Study, Test, cached, do_side_by_side
 from gcsa_lite.text.parsing import Parser, installed_parsers
 from gcsa_lite.text.spans import Document, Found, WholeText
@@ -42,7 +42,7 @@ def run_steps(study: Study) -> None:
     """From the paper to `gcsa`. Each step keeps those before it, and the first two are one network read in two ways."""
     study.run(runs_of("steps", study.task, study.sizes.seeds[:1]))
     for key in [key for key in study.measures if key.method == f"{WITH_THRESHOLD} argmax"]:
-        study.measures[key._replace(method=AS_WRITTEN)] = study.measures.pop(key)
+        study.measures[key._replace(method=AS_WE_READ_IT)] = study.measures.pop(key)
 
 
 def run_detector(study: Study) -> None:

@@ -4,6 +4,7 @@ Claims about GCSA are judged on `gcsa-sigmoid`: the paper's own layers, with the
 """
 
 import math
+from collections.abc import Sequence
 from dataclasses import dataclass
 
 import pandas as pd
@@ -11,7 +12,7 @@ import pandas as pd
 from gcsa_lite.errors import GcsaError
 from gcsa_lite.reproduction import counting
 from gcsa_lite.reproduction.counting import Difference
-from gcsa_lite.reproduction.protocol import EXPERIMENTS, THE_NETWORKS, THIN, TRIALS, WHOLE
+from gcsa_lite.reproduction.protocol import EXPERIMENTS, THE_NETWORKS, TRIALS, WHOLE
 from gcsa_lite.reproduction.results import interval, means, runs_minus
 
 CLAIMS = {
@@ -19,15 +20,16 @@ CLAIMS = {
     "B": "GCSA beats FSS-GCN and TPC-GCN",
     "C": "The dependency tree could be one reason",
     "D": "GCSA is more robust to an incomplete lexicon",
-    "E": "GCSA finds unlisted words, by their likeness to the entries",
-    "F": "A word tree grows large and slow with its lexicon",
+    "E(i)": "GCSA finds unlisted words",
+    "E(ii)": "It owes that to their likeness to the entries",
+    "F(i)": "A word tree grows large, and slow to build",
+    "F(ii)": "It also grows slow to scan with",
 }
-STRONGEST_FIRST = ("supported", "smaller than claimed", "inconclusive", "contradicted")
-SUPPORTED, SMALLER, INCONCLUSIVE, CONTRADICTED = STRONGEST_FIRST
+STRONGEST_FIRST = ("reproduced", "smaller than claimed", "inconclusive", "not reproduced")
+REPRODUCED, SMALLER, INCONCLUSIVE, NOT_REPRODUCED = STRONGEST_FIRST
 # The F1 by which the true tree must beat a chain in the control, before anything is said about trees.
 CONTROL_LEAD = 0.2
-_GCSA, _ROBUSTNESS, _NO_EVIDENCE = "gcsa-sigmoid", "f1 kept", Difference(math.nan, math.nan, math.nan)
-_TASKS = {"roles": "roles", "kinds": "kinds", "new kinds": "kinds", "growth": "word trees"}
+_GCSA, _UNSEEN, _NO_EVIDENCE = "gcsa-sigmoid", "unseen_accuracy", Difference(math.nan, math.nan, math.nan)
 
 
 @dataclass(frozen=True)
@@ -60,44 +62,50 @@ def _published(claim: str, name: str, first: str, second: str, size: float) -> P
     return Part(claim, name, "same inputs", first, second, "f1", None, size, is_claimed=True)
 
 
-def _cost(name: str, metric: str) -> Part:
-    """With 300 times the entries, we take "large" and "slow" to mean ten times."""
-    return Part("F", name, "growth", "largest", "smallest", metric, size=10, is_claimed=True, floor=1)
+def _cost(claim: str, name: str, metric: str) -> Part:
+    """The paper gives no size. With 300 times the entries, we take "large" and "slow" to mean ten times."""
+    return Part(claim, name, "growth", "largest", "smallest", metric, size=10, floor=10)
 
 
 PARTS = [
     _published("A", "the networks over the DFA", THE_NETWORKS, "dfa", 0.171),
     _published("B", "GCSA over FSS-GCN", _GCSA, "fss-gcn", 0.059),
     _published("B", "GCSA over TPC-GCN", _GCSA, "tpc-gcn", 0.046),
-    Part("C", "abuse: tree over chain", "paper ablations", _GCSA, "chain"),
-    Part("C", "abuse: tree over no arcs", "paper ablations", _GCSA, "loops alone"),
+    Part("C", "tree over chain", "paper ablations", _GCSA, "chain"),
+    Part("C", "tree over no arcs", "paper ablations", _GCSA, "loops alone"),
+    _published("D", "GCSA over FSS-GCN with lookup", _GCSA, "fss-gcn with lookup", 0.059),
+    _published("D", "GCSA over TPC-GCN with lookup", _GCSA, "tpc-gcn with lookup", 0.046),
+    _published("D", "GCSA over the DFA", _GCSA, "dfa", 0.206),
+    # The DFA's false alarms can put it just below chance, so flagging nothing could beat it by a little.
+    Part("E(i)", "unseen words: GCSA over the DFA", "same inputs", _GCSA, "dfa", _UNSEEN, size=0.05, floor=0.05),
+    Part("E(ii)", "unseen words: attention over none", "paper ablations", _GCSA, "no attention", _UNSEEN),
+    _cost("F(i)", "storage", "megabytes"),
+    _cost("F(i)", "build time", "build_seconds"),
+    _cost("F(ii)", "scan time", "scan_seconds"),
+]
+# These tasks were chosen to need a layer. They show that it can help, and no verdict rests on them.
+CONTROLS = [
     Part("C", "roles: tree over chain", "roles", "parsed", "chain"),
     Part("C", "roles: tree over no arcs", "roles", "parsed", "none"),
-    Part("D", "F1 kept, over FSS-GCN", "same inputs", _GCSA, "fss-gcn with lookup", _ROBUSTNESS),
-    Part("D", "F1 kept, over TPC-GCN", "same inputs", _GCSA, "tpc-gcn with lookup", _ROBUSTNESS),
-    Part("D", "F1 kept, over the DFA", "same inputs", _GCSA, "dfa", _ROBUSTNESS),
-    # The DFA's false alarms can put it just below chance, so flagging nothing could beat it by a little.
-    Part("E", "abuse: GCSA over the DFA", "same inputs", _GCSA, "dfa", "unseen_accuracy", size=0.05, floor=0.05),
-    Part("E", "abuse: attention over none", "paper ablations", _GCSA, "no attention", "unseen_accuracy"),
-    Part("E", "kinds: GCSA over lookup", "kinds", _GCSA, "lookup", size=0.05, floor=0.05),
-    Part("E", "kinds: attention over none", "kinds", _GCSA, "no attention"),
-    Part("E", "new kinds: attention over none", "new kinds", _GCSA, "no attention"),
-    _cost("storage", "megabytes"),
-    _cost("build time", "build_seconds"),
-    _cost("scan time", "scan_seconds"),
+    Part("C", "roles, with BERT: tree over chain", "roles", "bert, parsed", "bert, chain"),
+    Part("C", "roles, with BERT: BiLSTM over tree", "roles", "bert, bilstm", "bert, parsed"),
+    Part("E(i)", "kinds: GCSA over lookup", "kinds", _GCSA, "lookup"),
+    Part("E(i)", "new kinds: GCSA over lookup", "new kinds", _GCSA, "lookup"),
+    Part("E(ii)", "kinds: attention over none", "kinds", _GCSA, "no attention"),
+    Part("E(ii)", "new kinds: attention over none", "new kinds", _GCSA, "no attention"),
 ]
 
 
 def judge(effect: Difference, size: float, floor: float = 0, is_claimed: bool = True) -> str:
     if effect.low > floor:
-        return SMALLER if is_claimed and effect.high < size else SUPPORTED
-    return CONTRADICTED if effect.high < size else INCONCLUSIVE
+        return SMALLER if is_claimed and effect.high < size else REPRODUCED
+    return NOT_REPRODUCED if effect.high < size else INCONCLUSIVE
 
 
-def findings(results: pd.DataFrame) -> pd.DataFrame:
+def findings(results: pd.DataFrame, parts: Sequence[Part] = PARTS) -> pd.DataFrame:
     """A row for each part: what it shows, its lead with the 95% interval, the size claimed, and one sentence."""
     rows = []
-    for part in PARTS:
+    for part in parts:
         try:
             effect, obstacle = _effect(results, part), _obstacle(results, part)
         except KeyError:
@@ -105,32 +113,30 @@ def findings(results: pd.DataFrame) -> pd.DataFrame:
         verdict = INCONCLUSIVE if obstacle else judge(effect, part.size, part.floor, part.is_claimed)
         is_ratio = part.experiment == "growth"
         outcome = f"not tested, as {obstacle}" if obstacle else in_words(effect, is_ratio)
-        why, task = f"{part.name}: {outcome}.", _TASKS.get(part.experiment, "abuse")
-        rows.append((part.claim, part.name, verdict, *effect, part.size, part.floor, is_ratio, why, task))
-    columns = ["claim", "part", "verdict", *Difference._fields, "size", "floor", "ratio", "why", "task"]
+        why = f"{part.name}: {outcome}."
+        rows.append((part.claim, part.name, verdict, *effect, part.size, part.floor, is_ratio, why))
+    columns = ["claim", "part", "verdict", *Difference._fields, "size", "floor", "ratio", "why"]
     return pd.DataFrame(rows, columns=columns)
 
 
 def verdict_table(results: pd.DataFrame) -> pd.DataFrame:
-    """A row for each claim. On a task it is as strong as its weakest part. Tasks that differ leave it inconclusive."""
+    """A row for each question, which is as strong as its weakest evidence."""
     rows = {}
     for letter, parts in findings(results).groupby("claim"):
-        by_task = parts.groupby("task").verdict.agg(lambda verdicts: max(verdicts, key=STRONGEST_FIRST.index))
-        verdict = by_task.iloc[0] if by_task.nunique() == 1 else INCONCLUSIVE
-        rows[letter] = (CLAIMS[letter], verdict, " ".join(parts.why))
+        rows[letter] = (CLAIMS[letter], max(parts.verdict, key=STRONGEST_FIRST.index), " ".join(parts.why))
     return pd.DataFrame.from_dict(rows, orient="index", columns=["claim", "verdict", "why"])
 
 
 def verdicts_by_seed(results: pd.DataFrame) -> pd.DataFrame:
     """Each claim's verdict on all the seeds, and on each alone. An experiment that has one seed counts in each."""
-    judged = results.experiment.isin(["same inputs", "paper ablations", *TRIALS]) & (results.method != "linear")
+    judged = results.experiment.isin(["same inputs", "paper ablations"]) & (results.method != "linear")
     seeds = sorted(results.seed[judged].dropna().unique())
     alone = {f"seed {seed}": results[~judged | (results.seed == seed)] for seed in seeds}
     return pd.DataFrame({name: verdict_table(rows).verdict for name, rows in ({"all": results} | alone).items()})
 
 
 def are_opposite(first: str, second: str) -> bool:
-    return {first, second} == {SUPPORTED, CONTRADICTED}
+    return {first, second} == {REPRODUCED, NOT_REPRODUCED}
 
 
 def _effect(results: pd.DataFrame, part: Part) -> Difference:
@@ -142,8 +148,6 @@ def _effect(results: pd.DataFrame, part: Part) -> Difference:
     if part.experiment in TRIALS:
         fifths = pd.concat([leads(f"f1_on_fifth_{number}") for number in range(5)], axis=1)
         return counting.split_interval(leads("f1"), fifths.mean())
-    if part.metric == _ROBUSTNESS:
-        return counting.fold_interval(leads("f1", THIN) - leads("f1", WHOLE))
     return counting.fold_interval(leads(part.metric, part.share))
 
 

@@ -13,7 +13,7 @@ from gcsa_lite.text.words import segment, word_count
 from gcsa_lite.training.settings import RATE
 
 UNTRAINED_RULE = "untrained rule"
-AS_WRITTEN, WITH_THRESHOLD = "the paper as written", "a threshold, not the best word"
+AS_WE_READ_IT, WITH_THRESHOLD = "the paper as we read it", "a threshold, not the best word"
 THE_NETWORKS = "the networks"  # the mean of the paper's three
 RATES = (1e-3, 4e-3)
 LEXICON_SHARES = (0.2, 0.4, 0.6, 0.8, 1.0)
@@ -72,7 +72,7 @@ EXPERIMENTS: dict[str, Mapping[str, Method | Search | None]] = {
     "benchmark": _AS_THEY_STAND,
     # Each step differs from the one before it in one thing alone.
     "steps": {
-        AS_WRITTEN: None,
+        AS_WE_READ_IT: None,
         WITH_THRESHOLD: METHODS["gcsa-paper"],
         "a sigmoid, not a softmax": replace(_PAPERS, rule=SigmoidOnLabelledLines()),
         "clean texts in training: gcsa-sigmoid": _PAPERS,
@@ -103,7 +103,10 @@ EXPERIMENTS: dict[str, Mapping[str, Method | Search | None]] = {
 }
 # Each of these has its own module, and the verdicts read their rows.
 _READERS = ("lookup", "no attention", "gcsa-sigmoid")
-TRIALS = {"roles": ("none", "chain", "parsed"), "kinds": _READERS, "new kinds": _READERS}
+_GRAPHS = ("none", "chain", "parsed", "bert, chain", "bert, parsed", "bert, bilstm")
+TRIALS = {"roles": _GRAPHS, "kinds": _READERS, "new kinds": _READERS}
+SWAPS = ("its own lexicon", "with the unseen words", "names of places")
+SWAP_METRICS = ("f1", "unseen_recall", "clean_false_alarms", "places_flagged")
 
 
 def runs_of(

@@ -1,8 +1,10 @@
 """The one long table of results: writing it, and reading figures from it."""
 
+import json
+import time
 from collections.abc import Iterator
 from contextlib import suppress
-from itertools import combinations, pairwise
+from itertools import combinations, pairwise, product
 from pathlib import Path
 
 import pandas as pd
@@ -13,9 +15,9 @@ from gcsa_lite.outputs import output
 from gcsa_lite.reproduction import counting
 from gcsa_lite.reproduction.benchmark import COSTS
 from gcsa_lite.reproduction.counting import Difference, Measures
-from gcsa_lite.reproduction.protocol import EXPERIMENTS, MAIN_SHARE, THE_NETWORKS, TRIALS
+from gcsa_lite.reproduction.protocol import EXPERIMENTS, MAIN_SHARE, SWAP_METRICS, SWAPS, THE_NETWORKS, TRIALS
 from gcsa_lite.reproduction.runs import Study
-from gcsa_lite.resources import BUNDLED_DATA
+from gcsa_lite.resources import BUNDLED_DATA, write_whole
 
 _ON_FOLDS = ("same inputs", "paper ablations", "tuning")
 Gap = tuple[str, str, float | None, str, Difference]  # experiment, name, lexicon share, metric, and the difference
@@ -34,7 +36,8 @@ def save_results(study: Study) -> pd.DataFrame:
 
 
 def save_trials(scores: pd.DataFrame, out_dir: str | Path) -> None:
-    """Add notebook 09's scores to `results.csv`, in place of its earlier ones."""
+    """Add notebook 09's scores to `results.csv`, in place of its earlier ones, and its time to the run's record."""
+    write_whole(Path(out_dir, "steps", "roles.json"), json.dumps({"label": "roles", "seconds": time.process_time()}))
     _save(scores.reindex(columns=counting.COLUMNS), Path(out_dir, "results.csv"), are_roles=True)
 
 
@@ -60,6 +63,8 @@ def _differences(measures: Measures) -> Iterator[Gap]:
         yield from _gap(measures, "benchmark", first, second, "f1", 1.0)
         yield from _gap(measures, "planted", first, second, "accuracy", None)
         yield from _gap(measures, "planted", first, second, "outside_accuracy", MAIN_SHARE)
+    for swap, metric in product(SWAPS[1:], SWAP_METRICS):
+        yield from _gap(measures, "lexicon swap", swap, SWAPS[0], metric, 1.0)
     for name in dict.fromkeys(key.method for key in measures if key.experiment == "parsers"):
         yield from _gap(measures, "parsers", name, name.split()[0], "f1", 1.0)
     for cost in COSTS:
@@ -77,8 +82,9 @@ def _gap(measures: Measures, experiment: str, first: str, second: str, metric: s
 
 
 def read_results(path: str | Path) -> pd.DataFrame:
-    """An earlier release's table has no `fold`. It gave that as the seed, and had other names for `gcsa-sigmoid`."""
+    """An earlier release's table has no `fold`. It gave that as the seed, and had other names for some methods."""
     results = pd.read_csv(path, dtype={"seed": "Int64", "fold": "Int64"})
+    results["method"] = results.method.str.replace("the paper as written", "the paper as we read it")
     if "fold" not in results:
         results["fold"] = results.seed.where(results.experiment.isin(_ON_FOLDS))
         renamed = results.experiment.isin([*_ON_FOLDS, *TOPICS])
@@ -88,8 +94,9 @@ def read_results(path: str | Path) -> pd.DataFrame:
 
 
 def recorded_results(profile: str = "cpu") -> pd.DataFrame:
-    """The results of a full run, which ship with the package."""
-    return read_results(BUNDLED_DATA / "results" / f"{profile}.csv")
+    """The results of a full run, which ship with the package. Those of `cpu` come with the model card's."""
+    names = [profile, "detector"] if profile == "cpu" else [profile]
+    return pd.concat([read_results(BUNDLED_DATA / "results" / f"{name}.csv") for name in names], ignore_index=True)
 
 
 def means(results: pd.DataFrame, experiment: str, share: float | None = None) -> pd.DataFrame:

@@ -4,6 +4,7 @@ import json
 import re
 import shutil
 import sys
+import time
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import asdict, dataclass, replace
 from functools import cached_property, lru_cache, partial
@@ -181,8 +182,9 @@ def cached(out: Path, key: str, label: str, work: Callable[[Path], Measures]) ->
         rows = json.loads(record.read_text(encoding="utf-8"))["rows"]
     except (FileNotFoundError, ValueError):
         log.info("%s", label)
+        started = time.process_time()
         rows = [[row, counts.tolist()] for row, counts in work(checkpoints).items()]
-        write_whole(record, json.dumps({"label": label, "rows": rows}))
+        write_whole(record, json.dumps({"label": label, "seconds": time.process_time() - started, "rows": rows}))
         shutil.rmtree(checkpoints, ignore_errors=True)
     return {Key(*row): np.array(counts) for row, counts in rows}
 

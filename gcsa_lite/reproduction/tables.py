@@ -9,34 +9,17 @@ from gcsa_lite.reproduction import protocol
 from gcsa_lite.reproduction.claims import verdict_table, verdicts_by_seed  # noqa: F401 (they are tables too)
 from gcsa_lite.reproduction.counting import Difference
 from gcsa_lite.reproduction.results import difference, means
-from gcsa_lite.training.datasets import SPLITS
 from gcsa_lite.training.metrics import METRICS
 
 # We have the paper's prose but not the cells of its tables, so these are all the figures that we can quote.
 PUBLISHED_TEST_ACCURACY = {"dfa": "about 50"}
 PUBLISHED_MEANS = {"gcsa-paper": 68.8, "gcsa-sigmoid": 68.8, "tpc-gcn": 64.2, "fss-gcn": 62.9, "dfa": 48.2}
-PUBLISHED_ENTRIES = 4038
 _LIKE_WITH_LIKE = [protocol.UNTRAINED_RULE, "dfa", "linear", "tpc-gcn", "fss-gcn", "gcsa-sigmoid"]
 _WITH_LOOKUP = ["tpc-gcn with lookup", "fss-gcn with lookup"]
 
 
 def readable(table: pd.DataFrame) -> pd.DataFrame:
     return table.rename(columns=lambda name: name.replace("_", " ").replace("f1", "F1"))
-
-
-def data_table(results: pd.DataFrame) -> pd.DataFrame:
-    """The articles, and what was planted in them."""
-    table = means(results, "set-up").loc[list(SPLITS), ["articles", "sentences", "planted_words", "decoys"]].astype(int)
-    published = pd.Series({"train": "80%", "dev": "", "test": "20%"})
-    return readable(table.assign(articles_in_the_paper=published)).rename_axis("split")
-
-
-def pool_table(results: pd.DataFrame) -> pd.DataFrame:
-    """The sensitive words that are planted."""
-    ours = means(results, "set-up").pool_words[list(SPLITS)].astype(int)
-    ours["all"] = ours.sum()
-    published = pd.Series({"all": str(PUBLISHED_ENTRIES)})
-    return pd.DataFrame({"words": ours}).assign(published=published).fillna("").rename_axis("split")
 
 
 def accuracy_table(results: pd.DataFrame) -> pd.DataFrame:
@@ -93,7 +76,7 @@ def _changes(results: pd.DataFrame, experiment: str, baselines: Mapping[str, str
 
 def step_table(results: pd.DataFrame) -> pd.DataFrame:
     baselines = {step: before for before, step in pairwise(protocol.EXPERIMENTS["steps"])}
-    return _changes(results, "steps", {protocol.AS_WRITTEN: None, **baselines})
+    return _changes(results, "steps", {protocol.AS_WE_READ_IT: None, **baselines})
 
 
 def paper_ablation_table(results: pd.DataFrame) -> pd.DataFrame:
@@ -104,6 +87,10 @@ def paper_ablation_table(results: pd.DataFrame) -> pd.DataFrame:
 
 def control_table(results: pd.DataFrame) -> pd.DataFrame:
     return _changes(results, "tree control", {"true tree": None, "chain": "true tree"})
+
+
+def swap_table(results: pd.DataFrame) -> pd.DataFrame:
+    return readable(means(results, "lexicon swap").loc[list(protocol.SWAPS), list(protocol.SWAP_METRICS)]).round(2)
 
 
 def growth_table(results: pd.DataFrame) -> pd.DataFrame:

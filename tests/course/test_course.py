@@ -59,7 +59,7 @@ def test_the_whole_course_runs(gcsa, assert_no_drift, tmp_path):
     assert means(results, "new kinds").f1["cosine"] > means(results, "new kinds").f1["no attention"] + 0.2
     assert {"none", "chain", "parsed"} < set(means(results, "roles").index)
     assert not json.loads((tmp_path / "run.json").read_bytes())["resumed"]
-    assert_no_drift(results, "sample", ["linear", "gcsa", "detector"], tolerance=0.04)
+    assert_no_drift(results, "sample", ["linear", "gcsa"], tolerance=0.04)
 
 
 def test_a_missing_glyph_is_noticed(tmp_path):

@@ -11,11 +11,12 @@ import pytest
 from gcsa_lite.errors import GcsaError
 from gcsa_lite.reproduction.benchmark import COSTS
 from gcsa_lite.reproduction.claims import (
-    CONTRADICTED,
+    CONTROLS,
     INCONCLUSIVE,
+    NOT_REPRODUCED,
     PARTS,
+    REPRODUCED,
     SMALLER,
-    SUPPORTED,
     are_opposite,
     findings,
     judge,
@@ -64,41 +65,45 @@ def results_of(folder, changes, luck=lambda method, seed, fold: 0):
 
 @pytest.mark.parametrize(
     ("low", "high", "verdict"),
-    [(0.1, 9, SUPPORTED), (0.1, 2, SMALLER), (0, 4.9, CONTRADICTED), (-9, -1, CONTRADICTED), (-1, 5.1, INCONCLUSIVE)],
+    [
+        (0.1, 9, REPRODUCED),
+        (0.1, 2, SMALLER),
+        (0, 4.9, NOT_REPRODUCED),
+        (-9, -1, NOT_REPRODUCED),
+        (-1, 5.1, INCONCLUSIVE),
+    ],
 )
 def test_the_rule_for_a_claimed_size_of_five(low, high, verdict):
     assert judge(Difference((low + high) / 2, low, high), 5) == verdict
 
 
 def test_a_real_lead_supports_a_claim_that_gives_no_size():
-    assert judge(Difference(1, 0.1, 2), 5, is_claimed=False) == SUPPORTED
+    assert judge(Difference(1, 0.1, 2), 5, is_claimed=False) == REPRODUCED
 
 
 @pytest.mark.parametrize(
     ("changes", "unsupported"),
     [
         ({}, {}),
-        ({"same inputs": {"dfa": (0.6, 0.8)}}, {"A": SMALLER}),
-        ({"same inputs": {"fss-gcn": 0.9}}, {"B": CONTRADICTED}),
+        ({"same inputs": {"dfa": (0.6, 0.8)}}, {"A": SMALLER, "D": SMALLER}),
+        ({"same inputs": {"fss-gcn": 0.9}}, {"B": NOT_REPRODUCED}),
         ({"same inputs": {"fss-gcn": 0.88}}, {"B": SMALLER}),
         ({"same inputs": {"tpc-gcn": 0.5}}, {"B": INCONCLUSIVE, "D": INCONCLUSIVE}),
-        ({"same inputs": {RIVALS[0]: (0.7, 0.7)}}, {"D": CONTRADICTED}),
-        ({"same inputs": {RIVALS[0]: (0.1, 0.2), RIVALS[1]: (0.85, 0.95)}}, {}),
-        ({"paper ablations": {"chain": 0.9}}, {"C": INCONCLUSIVE}),
-        ({"paper ablations": {"loops alone": 0.9}, "roles": {"chain": 0.4}}, {"C": CONTRADICTED}),
+        ({"same inputs": {RIVALS[0]: (0.9, 0.95)}}, {"D": NOT_REPRODUCED}),
+        ({"paper ablations": {"chain": 0.9}}, {"C": NOT_REPRODUCED}),
         ({"tree control": {"chain": 0.75}}, {"C": INCONCLUSIVE}),
         ({"tree control": None}, {"C": INCONCLUSIVE}),
         ({"set-up": {"real_trees": False}}, {"C": INCONCLUSIVE}),
-        ({"roles": None}, {"C": INCONCLUSIVE}),
-        ({"paper ablations": {"no attention": 0.95}}, {"E": INCONCLUSIVE}),
-        ({"paper ablations": {"no attention": 0.95}, "new kinds": {"no attention": 0.2}}, {"E": CONTRADICTED}),
-        ({"tree": {"scan_seconds": 3}}, {"F": SMALLER}),
+        ({"roles": {"chain": 0.9}, "kinds": None}, {}),
+        ({"paper ablations": {"no attention": 0.95}}, {"E(ii)": NOT_REPRODUCED}),
+        ({"tree": {"scan_seconds": 3}}, {"F(ii)": NOT_REPRODUCED}),
+        ({"tree": {"megabytes": 3}}, {"F(i)": NOT_REPRODUCED}),
     ],
     ids=str,
 )
 def test_each_verdict_follows_its_own_evidence(tmp_path, changes, unsupported):
     verdicts = verdict_table(results_of(tmp_path, changes)).verdict
-    assert len(verdicts) == 6 and verdicts[verdicts != SUPPORTED].to_dict() == unsupported
+    assert len(verdicts) == 8 and verdicts[verdicts != REPRODUCED].to_dict() == unsupported
 
 
 def test_the_trials_alone_settle_no_claim(tmp_path):
@@ -108,7 +113,7 @@ def test_the_trials_alone_settle_no_claim(tmp_path):
 
 def test_a_verdict_that_turns_on_the_seed_is_seen(tmp_path):
     results = results_of(tmp_path, {}, lambda method, seed, fold: 0.3 * (method == "fss-gcn" and seed == 2))
-    assert list(verdicts_by_seed(results).loc["B"]) == [INCONCLUSIVE, SUPPORTED, SUPPORTED, CONTRADICTED]
+    assert list(verdicts_by_seed(results).loc["B"]) == [INCONCLUSIVE, REPRODUCED, REPRODUCED, NOT_REPRODUCED]
 
 
 def test_the_weekly_check_fails_only_on_an_opposite(tmp_path, monkeypatch):
@@ -120,10 +125,10 @@ def test_the_weekly_check_fails_only_on_an_opposite(tmp_path, monkeypatch):
 def test_the_committed_run_has_all_the_evidence_and_its_guards_held():
     record, results = json.loads((BUNDLED_DATA / "results" / "cpu.json").read_bytes()), recorded_results()
     assert record["profile"] == "cpu" and not record["uncommitted_changes"]
-    assert not findings(results).why.str.contains("not tested").any()
+    assert not findings(results, [*PARTS, *CONTROLS]).why.str.contains("not tested").any()
     assert means(results, "planted").accuracy["untrained rule"] <= 0.55
     by_seed = verdicts_by_seed(results)
-    assert by_seed.shape == (6, 4)
+    assert by_seed.shape == (8, 4)
     assert not any(are_opposite(*pair) for row in by_seed.to_numpy() for pair in product(row, row))
 
 
