@@ -1,1 +1,1 @@
-"""What `make bench` runs. docs/speed.md has the method."""
+"""What `make bench` runs. docs/model-card.md has the figures."""

@@ -1,4 +1,7 @@
-"""From a file's bytes to text and lines, a block at a time, so that a file of any size takes the same memory."""
+"""From a file's bytes to text and lines, a block at a time, so that a file of any size takes the same memory.
+
+`io.TextIOWrapper` needs the encoding at once, though a file may begin with much ASCII, and it waits on a slow pipe.
+"""
 
 import codecs
 import io

@@ -17,7 +17,10 @@ Item = TypeVar("Item")
 
 
 def batches_of(items: Iterable[Item], size_of: Callable[[Item], int], size: int) -> Iterator[list[Item]]:
-    """A batch ends with the item that brings it up to `size`. Even an empty item counts for something."""
+    """A batch ends with the item that brings it up to `size`. Even an empty item counts for something.
+
+    A batch from `more_itertools` waits for the next item, which would hold back a text from a slow pipe.
+    """
     batch, total = [], 0
     for item in items:
         batch.append(item)

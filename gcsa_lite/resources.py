@@ -79,7 +79,7 @@ def check_writable(folder: Path) -> None:
 
 @contextmanager
 def replacing(path: Path) -> Iterator[Path]:
-    """Yield a scratch path that becomes `path` only if the block succeeds."""
+    """Yield a scratch path that becomes `path` only if the block succeeds. pandas and torch write to a path."""
     path.parent.mkdir(parents=True, exist_ok=True)
     with scratch_folder(path.parent) as scratch:
         draft = scratch / path.name
@@ -184,7 +184,7 @@ def download(url: str, path: Path, expected: str | None) -> None:
 
 
 def _resume(url: str, part: Path) -> None:
-    """Hugging Face's downloader serves any URL, and goes on from the byte at which an earlier try stopped."""
+    """Hugging Face's downloader serves any URL and, unlike pooch, goes on from the byte at which a try stopped."""
     from huggingface_hub import file_download, logging
 
     logging.set_verbosity_error()

@@ -1,5 +1,4 @@
 import pickle
-import re
 import shutil
 import subprocess
 import sys
@@ -38,11 +37,9 @@ def test_a_model_is_the_same_after_pickling_unless_its_folder_has_changed(tmp_pa
 
 
 def test_the_recipe_for_many_machines_runs_on_this_one(tmp_path):
-    page = (ROOT / "docs" / "detecting.md").read_text(encoding="utf-8").partition("## Many machines")[2]
-    (tmp_path / "scan.py").write_text(re.findall(r"```python\n(.*?)```", page, re.DOTALL)[0], encoding="utf-8")
     (tmp_path / "comments").mkdir()
     for number, text in enumerate(TEXTS):
         pd.DataFrame({"id": [number], "text": [text]}).to_csv(tmp_path / "comments" / f"{number}.csv", index=False)
-    subprocess.run([sys.executable, "scan.py"], cwd=tmp_path, check=True, timeout=300)
+    subprocess.run([sys.executable, ROOT / "docs" / "many_machines.py"], cwd=tmp_path, check=True, timeout=300)
     flagged = pd.concat(pd.read_json(path, lines=True) for path in (tmp_path / "flagged").iterdir())
     assert dict(zip(flagged.id, flagged.words, strict=True)) == {0: ["赌场"], 3: ["骗子"]}

@@ -87,16 +87,16 @@ def draw_method(data: dict[str, Any], language: str) -> None:
     best = int(scores.argmax())
     cosines = unpacked([entry["keys"][0] for entry in entries]) @ unpacked([words[best]["vector"]])[0]
     title = (
-        "No entry is in the sentence, but one word is like them all"
+        "No entry is in the sentence, but one word is like several of them"
         if is_english
-        else "句中没有词条，却有一个词与它们都很像"
+        else "句中没有词条，却有一个词与好几个词条都很像"
     )
     axes = canvas(8, 3.3, title)
     axes.set(xlim=(-1.6, len(words) - 0.4), ylim=(-1.0, 2.5))
     labels = (
         ("your list", "cosine", "a sentence", "score") if is_english else ("你的词库", "余弦相似度", "句子", "得分")
     )
-    for label, height in zip(labels, (2, 1.3, 0, -0.45), strict=True):
+    for label, height in zip(labels, (2, 1.3, 0, -0.52), strict=True):
         axes.text(-1.6, height, label, va="center", color=BLUE)
     for number, (entry, cosine) in enumerate(zip(entries, cosines.tolist(), strict=True)):
         place = 0.3 + number * (len(words) - 1.6) / (len(entries) - 1)
@@ -105,8 +105,9 @@ def draw_method(data: dict[str, Any], language: str) -> None:
         box = {"facecolor": "white", "edgecolor": PALE_BLUE, "boxstyle": "round"}
         axes.text(place + (best - place) * 0.27, 1.3, f"{cosine:.2f}", ha="center", va="center", size=9, bbox=box)
     for place, (word, score) in enumerate(zip(words, scores.tolist(), strict=True)):
-        draw_node(axes, (place, 0), word["form"], score >= 0.5, "round")
-        axes.text(place, -0.45, f"{score:.2f}", ha="center", va="center", size=9)
+        gloss = "\ngone sour" * (is_english and word["form"] == "发酸")
+        draw_node(axes, (place, 0), word["form"] + gloss, score >= 0.5, "round")
+        axes.text(place, -0.52, f"{score:.2f}", ha="center", va="center", size=9)
     axes.text(-0.3, -0.85, sentence["gloss"] * is_english, va="center", color=GREY)
 
 

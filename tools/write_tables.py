@@ -26,7 +26,7 @@ from gcsa_lite.resources import BUNDLED_DATA
 ROOT = Path(__file__).resolve().parents[1]
 PAGES = [ROOT / "README.md", ROOT / "README.zh-CN.md", *sorted((ROOT / "docs").glob("*.md"))]
 HEADLINE = ["f1", "unseen_recall", "clean_false_alarms"]
-FEW_SHOT = ["cosine", "no GCN", "no attention", "gcsa-fewshot"]
+FEW_SHOT = ["lookup", "gcsa-sigmoid", "cosine", "no GCN", "no attention", "gcsa-fewshot"]
 BESIDE_THE_DETECTOR = ["dfa", "lookup", "linear", "gcsa", "detector"]
 
 CHINESE = {
@@ -58,23 +58,33 @@ def evidence_table(results: pd.DataFrame, parts: list[Part]) -> pd.DataFrame:
     return table.assign(**{"the paper": papers, "it says": found.verdict}) if parts is PARTS else table
 
 
-def swap_gap_table(results: pd.DataFrame) -> pd.DataFrame:
-    def gap(swap: str, metric: str) -> str:
-        return in_words(difference(results, "lexicon swap", metric, swap, SWAPS[0]), is_ratio=False)
-
-    gaps = {metric: {swap: gap(swap, metric) for swap in SWAPS[1:]} for metric in SWAP_METRICS}
-    return tables.readable(pd.DataFrame(gaps)).T
+def with_lead(value: float, lead: Difference) -> str:
+    return f"{value:.2f} [{in_words(lead, is_ratio=False).replace(' (', ', ').rstrip(')')}]"
 
 
-def few_shot_gap_table(results: pd.DataFrame) -> pd.DataFrame:
+def swap_table(results: pd.DataFrame) -> pd.DataFrame:
+    figures = means(results, "lexicon swap")
+
+    def cell(swap: str, metric: str) -> str:
+        if swap == SWAPS[0]:
+            return f"{figures.at[swap, metric]:.2f}"
+        return with_lead(figures.at[swap, metric], difference(results, "lexicon swap", metric, swap, SWAPS[0]))
+
+    return tables.readable(pd.DataFrame({m: {swap: cell(swap, m) for swap in SWAPS} for m in SWAP_METRICS})).T
+
+
+def few_shot_lead_table(results: pd.DataFrame) -> pd.DataFrame:
     """The wider of two intervals: over the seeds, and over the lists."""
+    figures = few_shot_table(results, "f1_", FEW_SHOT)
 
-    def gap(task: str, other: str) -> str:
-        leads = runs_minus(results, "few-shot", f"f1_{task}", "gcsa-fewshot", other, None)
-        return in_words(split_interval(leads.groupby("seed").mean(), leads.groupby("fold").mean()), is_ratio=False)
+    def cell(method: str, task: str) -> str:
+        if method in ("lookup", "gcsa-fewshot"):
+            return f"{figures.at[method, task]:.2f}"
+        leads = runs_minus(results, "few-shot", f"f1_{task}", "gcsa-fewshot", method, None)
+        lead = split_interval(leads.groupby("seed").mean(), leads.groupby("fold").mean())
+        return with_lead(figures.at[method, task], lead)
 
-    tasks = ("game", "position", "scene", "abuse")
-    return pd.DataFrame({f"over {other}": {task: gap(task, other) for task in tasks} for other in FEW_SHOT[:3]})
+    return pd.DataFrame({task: {method: cell(method, task) for method in FEW_SHOT} for task in figures.columns})
 
 
 def ranged_table(results: pd.DataFrame, methods: list[str], metrics: list[str]) -> pd.DataFrame:
@@ -121,27 +131,19 @@ TABLES: dict[str, tuple[Callable[[pd.DataFrame], pd.DataFrame], int]] = {
     "claims": (lambda results: tables.verdict_table(results)[["claim", "verdict"]], 0),
     "evidence": (lambda results: evidence_table(results, PARTS), 0),
     "controls": (lambda results: evidence_table(results, CONTROLS), 0),
-    "swap": (tables.swap_table, 2),
-    "swap_gaps": (swap_gap_table, 0),
-    "few_shot_gaps": (few_shot_gap_table, 0),
+    "swap": (swap_table, 0),
+    "few_shot_leads": (few_shot_lead_table, 0),
     "by_seed": (lambda results: tables.verdict_table(results)[["claim"]].join(tables.verdicts_by_seed(results)), 0),
     "run": (lambda _: run_table(), 0),
     "same_inputs": (tables.same_inputs_table, 3),
     "real_shares": (tables.real_share_table, 1),
-    "control": (tables.control_table, 3),
-    "paper_ablations": (tables.paper_ablation_table, 3),
-    "unlisted": (tables.unlisted_table, 1),
-    "growth": (tables.growth_table, 3),
-    "roles": (lambda results: trial_table(results, F1=("roles", "f1"), far=("roles", "far_f1")), 2),
-    "kinds": (lambda results: trial_table(results, trained=("kinds", "f1"), new=("new kinds", "f1")), 2),
     "benchmark": (lambda results: ranged_table(results, BESIDE_THE_DETECTOR, ["precision", "recall", *HEADLINE]), 0),
     "parsers": (tables.parser_table, 3),
     "disguises": (tables.disguise_table, 2),
     "cold": (tables.cold_table, 3),
     "topics": (lambda _: topic_table(["the list", LABELS, "a rare topic"], TOPICS), 2),
     "few_shot": (lambda results: few_shot_table(results, "f1_", ["lookup", "gcsa-fewshot"]), 2),
-    "few_shot_f1": (lambda results: few_shot_table(results, "f1_", ["lookup", *FEW_SHOT]), 3),
-    "few_shot_words": (lambda results: few_shot_table(results, "new_words_", FEW_SHOT), 2),
+    "few_shot_words": (lambda results: few_shot_table(results, "new_words_", ["cosine", "gcsa-fewshot"]), 2),
     "elsewhere": (elsewhere_table, 3),
 }
 

@@ -60,7 +60,8 @@ def _build(lessons: dict[str, NotebookNode], language: str, out: Path, twin: str
             write_whole(doc, unlinked(doc.read_text(encoding="utf-8")))
         shutil.copy(NOTEBOOKS / ONE_FILE, source)
         write_whole(source / "_static" / "site.css", template("site.css").render())
-        shutil.copy(TEMPLATES / "demo.js", source / "_static")
+        for script in TEMPLATES.glob("*.js"):
+            shutil.copy(script, source / "_static")
         # As a script, since a page that is opened from a file may not fetch one.
         write_whole(source / "_static" / "demo-data.js", b"const DEMO = " + (BUNDLED_DATA / "demo.json").read_bytes())
         for name, notebook in lessons.items():

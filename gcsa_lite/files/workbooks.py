@@ -1,4 +1,4 @@
-"""Reading Excel's workbooks, with each cell as Excel shows it."""
+"""Reading Excel's workbooks, with each cell as Excel shows it. python-calamine gives neither formulas nor formats."""
 
 import re
 import warnings

@@ -26,29 +26,29 @@ CONFIG, WEIGHTS, LEXICON = "config.json", "weights.safetensors", "lexicon.tsv"
 
 
 class Config(BaseModel, strict=True):
-    """docs/commands.md explains each key."""
+    """The keys of config.json: every setting that affects a prediction. The hashes show an edit, or damage."""
 
     format_version: Literal[1, 2, 3, 4]
     weights_sha256: str | None = None
-    data: str
+    data: str  # the name of what it learnt from
     method: str
-    longest_passage: Annotated[int, Field(ge=2)]
+    longest_passage: Annotated[int, Field(ge=2)]  # a longer line is read in parts
     stop_words: list[str]
     trained_entries: list[str]
 
 
 class TopicConfig(Config):
     threshold: Share
-    ngrams: list[str]
+    ngrams: list[str]  # the runs of characters that have a weight
 
 
 class EncoderConfig(Config):
     """Of a model that reads BERT's vectors."""
 
     encoder: str
-    encoder_fingerprint: str
+    encoder_fingerprint: str  # a hash of its weights
     frozen_layers: NonNegativeInt
-    window: PositiveInt
+    window: PositiveInt  # these two count tokens: those read at once, and those at each end that are only context
     margin: NonNegativeInt
 
 
@@ -73,11 +73,11 @@ class GraphConfig(EncoderConfig):
 
 
 class NetworkConfig(GraphConfig):
-    threshold: Share | None
+    threshold: Share | None  # None flags each sentence's best word
     options: dict[str, Any]
-    output: str
-    votes: list[Share]
-    second_word: Annotated[Share, Field(gt=0)]
+    output: str  # the output rule
+    votes: list[Share]  # each network's weight, in an ensemble
+    second_word: Annotated[Share, Field(gt=0)]  # as in `Model`
 
 
 def read_keys(folder: Path) -> dict[str, Any]:

@@ -19,7 +19,7 @@ from gcsa_lite.training.loop import processes
 from gcsa_lite.training.models import train_model
 from gcsa_lite.training.settings import Settings
 
-# Deeper layers, fine-tuning, an ensemble and a parser all cost time and add no F1 on dev: see docs/speed.md.
+# Deeper layers, fine-tuning, an ensemble and a parser all cost time and add no F1 on dev: see docs/model.md.
 LAYERS = 4
 _HARMLESS_COMMENTS = 3000
 

@@ -1,5 +1,6 @@
 """The site and JupyterLab, in real browsers. Each test skips if its browser or driver is not on the PATH."""
 
+import json
 import os
 import shutil
 import socket
@@ -22,8 +23,10 @@ from selenium.webdriver.common.keys import Keys
 from selenium.webdriver.support.wait import WebDriverWait
 
 from gcsa_lite.resources import NOTEBOOKS
+from tools.make_demo import DEMO, logits
 
 pytestmark = pytest.mark.slow
+DEMO_LISTS = [["赌场"], ["变质", "发霉", "过期", "发臭", "不新鲜"], ["笨蛋", "面条", "医生"]]
 
 # Whatever sticks out of the window, and lies in nothing that can be scrolled.
 CUT_OFF = """
@@ -91,7 +94,35 @@ def test_every_page_fits_a_phone_and_a_laptop_and_search_works_from_a_file(site,
                 assert not following or link.endswith(following)
                 window.switch_to.default_content()
         window.get(f"{(folder / 'search.html').as_uri()}?q=dropout")
-        WebDriverWait(window, 30).until(lambda _: window.find_elements(By.CSS_SELECTOR, ".search a[href^='07_']"))
+        wait = WebDriverWait(window, 30)
+        wait.until(lambda _: window.find_elements(By.CSS_SELECTOR, ".search a[href^='08_']"))[0].click()
+        wait.until(lambda _: window.execute_script(IS_AT_THE_WORD))
+
+
+IS_AT_THE_WORD = """
+const top = document.querySelector("article .highlighted")?.getBoundingClientRect().top;
+return scrollY > innerHeight && 0 < top && top < innerHeight;
+"""
+
+
+@pytest.mark.parametrize("name", ["chromium", "firefox"])
+@pytest.mark.parametrize("edition", ["", "zh"])
+def test_the_home_page_runs_the_network_from_a_file_and_by_keyboard(site, name, edition):
+    data = json.loads(DEMO.read_bytes())
+    with browser(name) as window:
+        window.get((site[0] / edition / "index.html").as_uri())
+
+        def flagged():
+            return [word.text for word in window.find_elements(By.CSS_SELECTOR, "#demo .flagged")]
+
+        assert "傻瓜" in flagged() and "发酸" not in flagged()
+        window.find_element(By.CSS_SELECTOR, "[data-list='spoilt food'] button").send_keys(Keys.ENTER)
+        assert "发酸" in flagged() and "傻瓜" not in flagged()
+        window.find_elements(By.CSS_SELECTOR, "#demo input")[-1].send_keys(Keys.TAB)
+        assert window.find_element(By.CSS_SELECTOR, "#demo .why").text.count("%") == 5
+        for listed in DEMO_LISTS:
+            ours = window.execute_script("return judge(arguments[0]).flat().map(word => word.logit)", listed)
+            assert ours == pytest.approx(logits(data, listed).tolist(), abs=1e-3)
 
 
 # Equations that must be scrolled, and tables whose headings do not stand over their figures.
@@ -119,7 +150,7 @@ def test_a_chinese_search_a_table_and_the_equations_work_on_a_phone(site, name, 
             window.execute_async_script(LOAD, 390, edition + page)
             window.switch_to.frame(0)
 
-        for word, chapter in (("模型", "07_"), ("图卷积网络", "06_"), ("赌", "01_")):
+        for word, chapter in (("模型", "08_"), ("图卷积网络", "06_"), ("赌", "01_")):
             load(f"search.html?q={quote(word)}")
             result = f".search a[href^='{chapter}']"
             WebDriverWait(window, 30).until(lambda _, result=result: window.find_elements(By.CSS_SELECTOR, result))
@@ -169,7 +200,7 @@ def test_the_lab_opens_on_its_start_page_knows_gcsa_and_survives_a_printing_loop
             shown("your own copy of the course")
             assert "Nbgrader" not in window.find_element(By.ID, "jp-MainMenu").text
             for page, link, section in (
-                ("gpu.md", "the benchmark", "The benchmark"),
+                ("model-card.md", "the benchmark", "The benchmark"),
                 ("zh/teaching.md", "Colab", "Colab 或 Kaggle"),
                 ("zh/teaching.md", "修改练习", "使用自己的笔记本"),
             ):
