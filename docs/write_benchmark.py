@@ -12,7 +12,7 @@ dataset, folder = load_dataset("toxirewrite"), Path("benchmark")
 folder.mkdir(exist_ok=True)
 (folder / "lexicon.txt").write_text("\n".join(dataset.lexicon), encoding="utf-8")
 for split in ("train", "dev", "test"):
-    with open(folder / f"{split}.jsonl", "w") as file:
+    with (folder / f"{split}.jsonl").open("w") as file:
         for document in getattr(dataset, split):
             spans = [{"start": span.start, "end": span.end} for span in document.spans]
             print(json.dumps({"text": document.text, "spans": spans}), file=file)

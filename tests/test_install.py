@@ -25,5 +25,5 @@ def test_a_pip_install_runs_the_course_outside_the_checkout(tmp_path, source):
     run(programs / "gcsa", "run", "--out", "out")
 
     executed = [path.read_text(encoding="utf-8") for path in (tmp_path / "out").glob("*.ipynb")]
-    assert len(executed) == 13
+    assert len(executed) == len(list(CHECKOUT.glob("notebooks/*.ipynb")))
     assert not any("missing from font" in notebook or "findfont" in notebook for notebook in executed)

@@ -2,6 +2,7 @@
 
 import json
 import os
+import runpy
 import shutil
 import socket
 import subprocess
@@ -23,7 +24,6 @@ from selenium.webdriver.common.keys import Keys
 from selenium.webdriver.support.wait import WebDriverWait
 
 from gcsa_lite.resources import NOTEBOOKS
-from tools.make_demo import DEMO, logits
 
 pytestmark = pytest.mark.slow
 DEMO_LISTS = [["赌场"], ["变质", "发霉", "过期", "发臭", "不新鲜"], ["笨蛋", "面条", "医生"]]
@@ -108,7 +108,8 @@ return scrollY > innerHeight && 0 < top && top < innerHeight;
 @pytest.mark.parametrize("name", ["chromium", "firefox"])
 @pytest.mark.parametrize("edition", ["", "zh"])
 def test_the_home_page_runs_the_network_from_a_file_and_by_keyboard(site, name, edition):
-    data = json.loads(DEMO.read_bytes())
+    tool = runpy.run_path(str(NOTEBOOKS.parent / "tools" / "make_demo.py"))
+    data = json.loads(tool["DEMO"].read_bytes())
     with browser(name) as window:
         window.get((site[0] / edition / "index.html").as_uri())
 
@@ -122,7 +123,7 @@ def test_the_home_page_runs_the_network_from_a_file_and_by_keyboard(site, name, 
         assert window.find_element(By.CSS_SELECTOR, "#demo .why").text.count("%") == 5
         for listed in DEMO_LISTS:
             ours = window.execute_script("return judge(arguments[0]).flat().map(word => word.logit)", listed)
-            assert ours == pytest.approx(logits(data, listed).tolist(), abs=1e-3)
+            assert ours == pytest.approx(tool["logits"](data, listed).tolist(), abs=1e-3)
 
 
 # Equations that must be scrolled, and tables whose headings do not stand over their figures.
