@@ -63,6 +63,7 @@ def demo_data() -> dict[str, Any]:
     others = [{"form": f, "vector": packed(sums[n]), "weight": weights[n]} for f, n in forms.items() if n in useful]
     network = {name: weight.tolist() for name, weight in load_network().state_dict().items()}
     data = {"cut": CUT, "entries": entries, "sentences": sentences, "pile": others, "network": network}
+    data["glosses"] = source["words"] | {entry["form"]: entry["gloss"] for entry in entries}
     return json.loads(json.dumps(data), parse_float=lambda number: round(float(number), 5))
 
 
@@ -105,7 +106,7 @@ def draw_method(data: dict[str, Any], language: str) -> None:
         box = {"facecolor": "white", "edgecolor": PALE_BLUE, "boxstyle": "round"}
         axes.text(place + (best - place) * 0.27, 1.3, f"{cosine:.2f}", ha="center", va="center", size=9, bbox=box)
     for place, (word, score) in enumerate(zip(words, scores.tolist(), strict=True)):
-        gloss = "\ngone sour" * (is_english and word["form"] == "发酸")
+        gloss = "\n" + data["glosses"][word["form"]] if is_english and place == best else ""
         draw_node(axes, (place, 0), word["form"] + gloss, score >= 0.5, "round")
         axes.text(place, -0.52, f"{score:.2f}", ha="center", va="center", size=9)
     axes.text(-0.3, -0.85, sentence["gloss"] * is_english, va="center", color=GREY)

@@ -59,7 +59,7 @@ def evidence_table(results: pd.DataFrame, parts: list[Part]) -> pd.DataFrame:
 
 
 def with_lead(value: float, lead: Difference) -> str:
-    return f"{value:.2f} [{in_words(lead, is_ratio=False).replace(' (', ', ').rstrip(')')}]"
+    return f"**{value:.2f}** {in_words(lead, is_ratio=False)}"
 
 
 def swap_table(results: pd.DataFrame) -> pd.DataFrame:
@@ -67,7 +67,7 @@ def swap_table(results: pd.DataFrame) -> pd.DataFrame:
 
     def cell(swap: str, metric: str) -> str:
         if swap == SWAPS[0]:
-            return f"{figures.at[swap, metric]:.2f}"
+            return f"**{figures.at[swap, metric]:.2f}**"
         return with_lead(figures.at[swap, metric], difference(results, "lexicon swap", metric, swap, SWAPS[0]))
 
     return tables.readable(pd.DataFrame({m: {swap: cell(swap, m) for swap in SWAPS} for m in SWAP_METRICS})).T
@@ -79,7 +79,7 @@ def few_shot_lead_table(results: pd.DataFrame) -> pd.DataFrame:
 
     def cell(method: str, task: str) -> str:
         if method in ("lookup", "gcsa-fewshot"):
-            return f"{figures.at[method, task]:.2f}"
+            return f"**{figures.at[method, task]:.2f}**"
         leads = runs_minus(results, "few-shot", f"f1_{task}", "gcsa-fewshot", method, None)
         lead = split_interval(leads.groupby("seed").mean(), leads.groupby("fold").mean())
         return with_lead(figures.at[method, task], lead)

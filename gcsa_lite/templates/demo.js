@@ -78,7 +78,7 @@ function judge(forms) {
 const root = document.getElementById("demo"), words = root.dataset, isEnglish = words.language === "en";
 const part = name => root.querySelector(`.${name}`);
 const scoreOf = logit => (1 / (1 + Math.exp(DEMO.cut - logit))).toFixed(2);
-const nameOf = entry => (isEnglish ? `${entry.form} ${entry.gloss}` : entry.form);
+const nameOf = form => (isEnglish && form in DEMO.glosses ? `${form} (${DEMO.glosses[form]})` : form);
 
 function element(parent, tag, properties = {}) {
   return parent.appendChild(Object.assign(document.createElement(tag), properties));
@@ -87,12 +87,12 @@ function element(parent, tag, properties = {}) {
 function explain(form, { logit, alone, attention }) {
   const why = part("why");
   why.replaceChildren();
-  const numbers = words.why.replace("{0}", form).replace("{1}", scoreOf(alone)).replace("{2}", scoreOf(logit));
+  const numbers = words.why.replace("{0}", nameOf(form)).replace("{1}", scoreOf(alone)).replace("{2}", scoreOf(logit));
   element(why, "p", { textContent: numbers });
   for (const [entry, share] of attention.toSorted((a, b) => b[1] - a[1]).slice(0, 5)) {
     const row = element(why, "label");
     element(row, "meter", { value: share });
-    row.append(` ${Math.round(100 * share)}% ${nameOf(entry)}`);
+    row.append(` ${Math.round(100 * share)}% ${nameOf(entry.form)}`);
   }
 }
 
@@ -109,13 +109,13 @@ function show() {
       const button = element(line, "button", { type: "button", textContent: form, lang: "zh" });
       if (result.logit >= DEMO.cut) {
         button.className = "flagged";
-        flagged.push(form);
+        flagged.push(nameOf(form));
       }
       button.onmouseenter = button.onfocus = button.onclick = () => explain(form, result);
     });
     if (isEnglish) element(line, "small", { textContent: sentence.gloss });
   });
-  part("found").textContent = forms.length ? `${words.found} ${flagged.join(" ") || "–"}` : words.empty;
+  part("found").textContent = forms.length ? `${words.found} ${flagged.join(isEnglish ? ", " : "、") || "–"}` : words.empty;
 }
 
 function choose(list) {
@@ -129,7 +129,7 @@ for (const row of root.querySelectorAll("[data-list]")) {
   for (const entry of DEMO.entries.filter(entry => entry.list === list)) {
     const label = element(row, "label");
     element(label, "input", { type: "checkbox", name: list, value: entry.form, onchange: show });
-    label.append(nameOf(entry));
+    label.append(nameOf(entry.form));
   }
 }
 choose(DEMO.entries[0].list);
