@@ -119,7 +119,8 @@ def test_a_releases_results_open_whole(release):
 
 def test_the_second_releases_results_have_todays_names():
     results = read_results(STORED / "results" / "2490664.csv")
-    assert set(findings(results).dropna().claim) == set("ABCDEF") and len(tables.paper_ablation_table(results)) == 5
+    assert set(findings(results).dropna().claim) == set(findings(recorded_results()).claim)
+    assert len(tables.paper_ablation_table(results)) == 5
     assert tables.step_table(results).F1.notna().all()
     assert set(results.query("experiment == 'same inputs'").fold.dropna()) == {0, 1, 2}
     assert (

@@ -31,7 +31,9 @@ CUT = -1.0  # the page has no texts in which to leave entries out, so one cut, c
 
 
 def packed(vector: Tensor) -> str:
-    return b64encode((127 * vector / vector.abs().max()).round().to(torch.int8).numpy().tobytes()).decode()
+    return b64encode(
+        (127 * vector / vector.abs().max().clamp_min(1e-9)).round().to(torch.int8).numpy().tobytes()
+    ).decode()
 
 
 def unpacked(vectors: Sequence[str]) -> Tensor:

@@ -58,6 +58,12 @@ def evidence_table(results: pd.DataFrame, parts: list[Part]) -> pd.DataFrame:
     return table.assign(**{"the paper": papers, "it says": found.verdict}) if parts is PARTS else table
 
 
+def by_seed_table(results: pd.DataFrame) -> pd.DataFrame:
+    table = tables.verdict_table(results)[["claim"]].join(tables.verdicts_by_seed(results))
+    table.loc[table.index.str.startswith("F"), table.columns.str.startswith("seed")] = None
+    return table
+
+
 def with_lead(value: float, lead: Difference) -> str:
     return f"**{value:.2f}** {in_words(lead, is_ratio=False)}"
 
@@ -133,7 +139,7 @@ TABLES: dict[str, tuple[Callable[[pd.DataFrame], pd.DataFrame], int]] = {
     "controls": (lambda results: evidence_table(results, CONTROLS), 0),
     "swap": (swap_table, 0),
     "few_shot_leads": (few_shot_lead_table, 0),
-    "by_seed": (lambda results: tables.verdict_table(results)[["claim"]].join(tables.verdicts_by_seed(results)), 0),
+    "by_seed": (by_seed_table, 0),
     "run": (lambda _: run_table(), 0),
     "same_inputs": (tables.same_inputs_table, 3),
     "real_shares": (tables.real_share_table, 1),

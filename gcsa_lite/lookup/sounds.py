@@ -5,7 +5,7 @@ import unicodedata
 from collections.abc import Iterable, Iterator
 from functools import cache
 
-from gcsa_lite.lookup.characters import crosses_a_full_stop, cuts_a_word, is_latin, is_noise
+from gcsa_lite.lookup.characters import crosses_a_full_stop, cuts_a_word, is_latin, is_noise, joins_two_words
 from gcsa_lite.text.spans import Match
 from gcsa_lite.text.words import fold
 
@@ -89,7 +89,14 @@ class PinyinMatcher(SoundMatcher):
         return ["".join(sound for _, sound in reading), as_texts_read] if len(reading) > 1 else []
 
     def find_all(self, text: str) -> list[Match]:
-        return [match for match in super().find_all(text) if self._spells(fold(match.of(text)), match.entry)]
+        matches = (match for match in super().find_all(text) if self._spells(fold(match.of(text)), match.entry))
+        # Pinyin is written with blanks, so only Chinese words are kept apart by one.
+        return [
+            match
+            for match in matches
+            if any(map(is_latin, fold(match.of(text))))
+            or not joins_two_words(f" {text} ", match.start + 1, match.end + 1, match.entry)
+        ]
 
     def find_longest(self, text: str) -> Iterator[tuple[int, int, str]]:
         """The longest match at each start, from left to right. A long text is read in parts, to spare memory."""

@@ -7,7 +7,7 @@ const dot = (a, b) => a.reduce((total, value, i) => total + value * b[i], 0);
 const add = (a, b) => a.map((value, i) => value + b[i]);
 const relu = vector => vector.map(value => Math.max(value, 0));
 const unit = vector => {
-  const length = Math.sqrt(dot(vector, vector));
+  const length = Math.sqrt(dot(vector, vector)) || 1; // a key is zero if no word stands before its entry
   return vector.map(value => value / length);
 };
 const unpack = packed => unit(Array.from(Int8Array.from(atob(packed), character => character.charCodeAt(0))));
@@ -89,7 +89,7 @@ function explain(form, { logit, alone, attention }) {
   why.replaceChildren();
   const numbers = words.why.replace("{0}", nameOf(form)).replace("{1}", scoreOf(alone)).replace("{2}", scoreOf(logit));
   element(why, "p", { textContent: numbers });
-  for (const [entry, share] of attention.toSorted((a, b) => b[1] - a[1]).slice(0, 5)) {
+  for (const [entry, share] of attention.sort((a, b) => b[1] - a[1]).slice(0, 5)) {
     const row = element(why, "label");
     element(row, "meter", { value: share });
     row.append(` ${Math.round(100 * share)}% ${nameOf(entry.form)}`);
@@ -102,20 +102,24 @@ function show() {
   part("sentences").replaceChildren();
   part("why").textContent = words.point;
   DEMO.sentences.forEach((sentence, number) => {
-    const line = element(part("sentences"), "li");
+    const line = element(part("sentences"), "li"), buttons = [];
     sentence.words.forEach(({ form, facts: [isPunctuation] }, i) => {
       const result = judged[number]?.[i];
       if (isPunctuation || !result) return line.append(form);
-      const button = element(line, "button", { type: "button", textContent: form, lang: "zh" });
+      // Tab stops once in each sentence, and the arrow keys move along it.
+      const button = element(line, "button", { textContent: form, lang: "zh", tabIndex: buttons.length ? -1 : 0 });
+      const place = buttons.push(button) - 1;
+      button.onkeydown = ({ key }) => buttons[place + { ArrowLeft: -1, ArrowRight: 1 }[key]]?.focus();
+      button.onmouseenter = button.onfocus = button.onclick = () => explain(form, result);
       if (result.logit >= DEMO.cut) {
         button.className = "flagged";
         flagged.push(nameOf(form));
       }
-      button.onmouseenter = button.onfocus = button.onclick = () => explain(form, result);
     });
     if (isEnglish) element(line, "small", { textContent: sentence.gloss });
   });
-  part("found").textContent = forms.length ? `${words.found} ${flagged.join(isEnglish ? ", " : "、") || "–"}` : words.empty;
+  const found = flagged.join(isEnglish ? ", " : "、") || "–";
+  part("found").textContent = forms.length ? `${words.found} ${found}` : words.empty;
 }
 
 function choose(list) {

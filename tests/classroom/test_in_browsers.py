@@ -26,7 +26,6 @@ from selenium.webdriver.support.wait import WebDriverWait
 from gcsa_lite.resources import NOTEBOOKS
 
 pytestmark = pytest.mark.slow
-DEMO_LISTS = [["赌场"], ["变质", "发霉", "过期", "发臭", "不新鲜"], ["笨蛋", "面条", "医生"]]
 
 # Whatever sticks out of the window, and lies in nothing that can be scrolled.
 CUT_OFF = """
@@ -121,7 +120,11 @@ def test_the_home_page_runs_the_network_from_a_file_and_by_keyboard(site, name, 
         assert "发酸" in flagged() and "傻瓜" not in flagged()
         window.find_elements(By.CSS_SELECTOR, "#demo input")[-1].send_keys(Keys.TAB)
         assert window.find_element(By.CSS_SELECTOR, "#demo .why").text.count("%") == 5
-        for listed in DEMO_LISTS:
+        first = window.switch_to.active_element
+        first.send_keys(Keys.ARROW_RIGHT)
+        assert (first.text, window.switch_to.active_element.text) == ("那个", "傻瓜")
+        forms = [entry["form"] for entry in data["entries"]]
+        for listed in (*([form] for form in forms), forms[:5], forms[::7], forms):
             ours = window.execute_script("return judge(arguments[0]).flat().map(word => word.logit)", listed)
             assert ours == pytest.approx(tool["logits"](data, listed).tolist(), abs=1e-3)
 
@@ -151,6 +154,8 @@ def test_a_chinese_search_a_table_and_the_equations_work_on_a_phone(site, name, 
             window.execute_async_script(LOAD, 390, edition + page)
             window.switch_to.frame(0)
 
+        load("index.html")
+        assert window.execute_script("return document.querySelector('.found').getBoundingClientRect().bottom") < 800
         for word, chapter in (("模型", "08_"), ("图卷积网络", "06_"), ("赌", "01_")):
             load(f"search.html?q={quote(word)}")
             result = f".search a[href^='{chapter}']"

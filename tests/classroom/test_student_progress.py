@@ -75,7 +75,7 @@ def test_only_the_handouts_own_cell_is_untouched(student):
 def test_the_command_and_the_start_page_give_the_total_and_then_each_title(gcsa, course):
     (course / "broken.ipynb").write_text("[]")
     said = gcsa("progress", course).stdout
-    assert said.startswith("In all, of 70 exercises: ") and "broken.ipynb: not a notebook" in said
+    assert said.startswith("In all, of 69 exercises: ") and "broken.ipynb: not a notebook" in said
     assert "  untouched   2. Settle the overlaps\n" in said and "-answer" not in said
     show_progress(course)
     assert nbformat.read(course / START, 4).cells[-1].outputs[0].text == said.rstrip()
@@ -86,7 +86,7 @@ def test_the_start_page_needs_no_gcsa_on_the_path(course, monkeypatch):
     page = nbformat.read(course / START, 4)
     page.cells = page.cells[-1:]
     NotebookClient(page, kernel_manager_class=this_python()).execute(cwd=course)
-    assert "In all, of 70" in page.cells[0].outputs[0].text
+    assert "In all, of 69" in page.cells[0].outputs[0].text
 
 
 def test_it_waits_for_no_slow_library():

@@ -51,3 +51,8 @@ def test_pinyin_is_off_unless_asked_for_and_yields_to_spelling_and_to_allowed_ph
     assert Detector.from_lexicon(["赌场"]).detect(["duchang"]) == [[]]
     [spans] = Detector.from_lexicon(["诈骗", "炸片", "赌场"], ["肚肠"], pinyin=True).detect(["炸片和肚肠"])
     assert [span.nearest for span in spans] == ["炸片"]
+
+
+def test_pinyin_lookup_joins_no_two_chinese_words_across_a_blank():
+    found = Detector.from_lexicon(["赌博"], pinyin=True).detect(["别打赌 博主说得对", "堵 博", "去du bo吧"])
+    assert list(map(len, found)) == [0, 1, 1]
