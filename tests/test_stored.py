@@ -56,7 +56,11 @@ def test_a_model_of_format_2_gives_the_answers_that_it_gave():
 
 @pytest.mark.parametrize(
     "name",
-    ["format-2/two-views", "format-2/only-lookup", "format-3/n-grams", "format-3/labelled-topic", "format-3/network"],
+    [
+        *("format-2/two-views", "format-2/only-lookup"),
+        *("format-3/n-grams", "format-3/labelled-topic", "format-3/network"),
+        *("format-4/n-grams", "format-4/few-shot"),
+    ],
 )
 def test_a_later_model_gives_the_answers_that_it_gave(name):
     folder = f"../{name}"
