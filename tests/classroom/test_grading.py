@@ -342,11 +342,12 @@ def test_the_blank_handout_scores_nothing_and_the_solutions_everything(grade_cla
     blank, looping = student_copy(master), solved(master)
     blank.cells.append(new_code_cell("# An unchanged handout would not be run at all."))
     first = next(cell for cell in looping.cells if is_solution(cell))
-    first.source = f"{first.source.splitlines()[0]}\n    while True: pass"
+    first.source = re.sub(r"(?ms)(^def [^\n]*).*", r"\1\n    while True: pass", first.source)
     for student, notebook in {"blank": blank, "solved": solved(master), "looping": looping}.items():
         hand_in(tmp_path / student, name, notebook)
     rows = {student: row[name.removesuffix(".ipynb")] for student, row in grade_class(tmp_path, NOTEBOOKS).rows.items()}
-    by_code = {student: [mark for mark in row.marks if mark.name != "write_up"] for student, row in rows.items()}
+    written = ("write_up", "project_report")
+    by_code = {student: [mark for mark in row.marks if mark.name not in written] for student, row in rows.items()}
     assert {(mark.score, mark.comment[:16]) for mark in by_code["blank"]} == {(0, "Not answered yet")}
     assert {mark.comment for mark in by_code["solved"]} == {"right"} and rows["solved"].score >= 6
     assert rows["looping"].score == rows["solved"].score - 1

@@ -156,7 +156,7 @@ def test_a_chinese_search_a_table_and_the_equations_work_on_a_phone(site, name, 
 
         load("index.html")
         assert window.execute_script("return document.querySelector('.found').getBoundingClientRect().bottom") < 800
-        for word, chapter in (("模型", "08_"), ("图卷积网络", "06_"), ("赌", "01_")):
+        for word, chapter in (("模型", "07_"), ("图卷积网络", "06_"), ("赌", "01_")):
             load(f"search.html?q={quote(word)}")
             result = f".search a[href^='{chapter}']"
             WebDriverWait(window, 30).until(lambda _, result=result: window.find_elements(By.CSS_SELECTOR, result))

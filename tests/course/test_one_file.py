@@ -40,7 +40,7 @@ def test_it_is_short_and_imports_nothing_of_ours():
     assert len(source.splitlines()) <= 300 and not [node for node in imports if "gcsa_lite" in ast.unparse(node)]
 
 
-def test_the_file_notebook_07_and_the_package_give_the_same_logits(names, lessons_network, sample, tiny_encoder):
+def test_the_file_notebook_08_and_the_package_give_the_same_logits(names, lessons_network, sample, tiny_encoder):
     examples = prepare_examples(replace(sample, train=sample.train[:8]), Settings(encoder=tiny_encoder, device="cpu"))
     features, batch = examples.features, collate(examples.train)
     del batch.visible

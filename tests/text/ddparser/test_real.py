@@ -143,9 +143,9 @@ def test_a_model_remembers_its_parser(gcsa, tiny_encoder, tmp_path):
     assert without.returncode == 1 and "set GCSA_DDPARSER_WEIGHTS" in without.stderr
 
 
-def test_notebook_03_scores_the_tiny_weights_under_their_own_name(gcsa, tmp_path):
+def test_notebook_04_scores_the_tiny_weights_under_their_own_name(gcsa, tmp_path):
     result = gcsa("run", "04", "--parser", "ddparser", "--out", tmp_path)
     assert result.returncode == 0, result.stderr
     cells = nbformat.read(tmp_path / "04_dependency_graphs.ipynb", as_version=4).cells
-    [scores] = [o.text for cell in cells for o in cell.get("outputs", []) if "a chain" in o.get("text", "")]
+    [scores] = [o.text for cell in cells for o in cell.get("outputs", []) if "a plain chain" in o.get("text", "")]
     assert "tiny weights on DDParser's code" in scores and "'DDParser'" not in scores
