@@ -65,7 +65,7 @@ def by_seed_table(results: pd.DataFrame) -> pd.DataFrame:
 
 
 def with_lead(value: float, lead: Difference) -> str:
-    return f"**{value:.2f}** {in_words(lead, is_ratio=False)}"
+    return f"**{value:.2f}**<br>{in_words(lead, is_ratio=False)}"
 
 
 def swap_table(results: pd.DataFrame) -> pd.DataFrame:
