@@ -1,6 +1,7 @@
 """An emulation of Colab: its Python and its versions of the packages that matter, under a real kernel of its age."""
 
 import json
+import re
 import shutil
 import subprocess
 import sys
@@ -66,6 +67,7 @@ def test_a_notebook_runs_after_its_set_up_cell_with_no_restart_and_no_package_ch
     NotebookClient(notebook, kernel_name="colab", resources={"metadata": {"path": folder / "course"}}).execute()
     printed = "".join(output.get("text", "") for cell in notebook.cells for output in cell.get("outputs", []))
     assert "Ready." in printed and "✓" in printed
-    assert not [line for line in printed.splitlines() if "✗" in line or "Warning" in line or "findfont" in line]
+    # Notebook 14 says why its topic model learns nothing from the worked example's list.
+    assert not re.search("✗|findfont|Warning(?!: nothing was learnt)", printed)
     assert before.items() <= versions(python).items()
     assert before["ipython"].startswith("7.") and "gcsa-lite" not in before
