@@ -16,7 +16,7 @@ from gcsa_lite.model.features import TextGraph
 from gcsa_lite.model.few_shot import Words, read_words
 from gcsa_lite.model.networks import PaperGCSA
 from gcsa_lite.reproduction.trials import Answers
-from gcsa_lite.text.spans import Document, characters
+from gcsa_lite.text.spans import Document
 from gcsa_lite.training.metrics import f1
 from tools.train_few_shot import LIST_SIZES, NAMES, PARTS, cluener, draw_list, kinds_to_learn
 
@@ -66,9 +66,7 @@ class PapersNetwork:
     def f1_by_seed(self, entries: list[str], dev: Sequence[Document], test: Sequence[Document]) -> dict[int, float]:
         """Lookup's hits are always kept, as they are for the other methods."""
         on_dev, on_test = (read_words([document.text for document in split], self.encoder) for split in (dev, test))
-        pairs = zip((characters(document.spans) for document in dev), on_dev.spans, strict=True)
-        labelled = torch.tensor([len(places & characters([word])) for places, spans in pairs for word in spans])
-        answers = Answers(labelled, torch.tensor([len(form) for form in on_dev.forms]), on_dev.text_of)
+        answers = Answers.in_characters(on_dev, [document.spans for document in dev])
         keys, hits = self.encoder.entry_vectors(entries), Detector.from_lexicon(entries).detect(on_test.texts)
         listed, result = on_dev.listed(entries), {}
         for seed, network in self.networks.items():

@@ -52,8 +52,8 @@ def demo_data() -> dict[str, Any]:
         uses = found_uses(list(glosses), pile.words.texts)
         keys = learn_keys(list(glosses), pile, {form: uses[form] for form in glosses})[1].entries
         useful |= set((sums @ keys[:, 0].mean(dim=0) / (counts + 1)).topk(PILE_WORDS_A_LIST).indices.tolist())
-        for (form, gloss), views in zip(glosses.items(), keys, strict=True):
-            entries.append({"form": form, "gloss": gloss, "list": name, "keys": list(map(packed, views))})
+        for form, views in zip(glosses, keys, strict=True):
+            entries.append({"form": form, "list": name, "keys": list(map(packed, views))})
     sentences = []
     for text, gloss in source["sentences"].items():
         read = pile.read([text])
@@ -65,7 +65,7 @@ def demo_data() -> dict[str, Any]:
     others = [{"form": f, "vector": packed(sums[n]), "weight": weights[n]} for f, n in forms.items() if n in useful]
     network = {name: weight.tolist() for name, weight in load_network().state_dict().items()}
     data = {"cut": CUT, "entries": entries, "sentences": sentences, "pile": others, "network": network}
-    data["glosses"] = source["words"] | {entry["form"]: entry["gloss"] for entry in entries}
+    data["glosses"] = source["words"] | {form: gloss for row in source["lists"].values() for form, gloss in row.items()}
     return json.loads(json.dumps(data), parse_float=lambda number: round(float(number), 5))
 
 
@@ -89,6 +89,10 @@ def draw_method(data: dict[str, Any], language: str) -> None:
     scores = (logits(data, [entry["form"] for entry in entries])[first:][: len(words)] - data["cut"]).sigmoid()
     best = int(scores.argmax())
     cosines = unpacked([entry["keys"][0] for entry in entries]) @ unpacked([words[best]["vector"]])[0]
+
+    def glossed(form: str) -> str:
+        return f"{form}\n{data['glosses'][form]}" if is_english else form
+
     title = (
         "No entry is in the sentence, but one word is like several of them"
         if is_english
@@ -103,13 +107,12 @@ def draw_method(data: dict[str, Any], language: str) -> None:
         axes.text(-1.6, height, label, va="center", color=BLUE)
     for number, (entry, cosine) in enumerate(zip(entries, cosines.tolist(), strict=True)):
         place = 0.3 + number * (len(words) - 1.6) / (len(entries) - 1)
-        draw_node(axes, (place, 2), entry["form"] + f"\n{entry['gloss']}" * is_english, False, "round", 10)
+        draw_node(axes, (place, 2), glossed(entry["form"]), False, "round", 10)
         axes.plot([place, best], [1.7, 0.2], color=ORANGE, linewidth=8 * max(cosine, 0.02), alpha=0.7)
         box = {"facecolor": "white", "edgecolor": PALE_BLUE, "boxstyle": "round"}
         axes.text(place + (best - place) * 0.27, 1.3, f"{cosine:.2f}", ha="center", va="center", size=9, bbox=box)
     for place, (word, score) in enumerate(zip(words, scores.tolist(), strict=True)):
-        gloss = "\n" + data["glosses"][word["form"]] if is_english and place == best else ""
-        draw_node(axes, (place, 0), word["form"] + gloss, score >= 0.5, "round")
+        draw_node(axes, (place, 0), glossed(word["form"]) if place == best else word["form"], score >= 0.5, "round")
         axes.text(place, -0.52, f"{score:.2f}", ha="center", va="center", size=9)
     axes.text(-0.3, -0.85, sentence["gloss"] * is_english, va="center", color=GREY)
 

@@ -103,10 +103,6 @@ def ranged_table(results: pd.DataFrame, methods: list[str], metrics: list[str]) 
     return tables.readable(table.loc[methods, metrics])
 
 
-def trial_table(results: pd.DataFrame, **columns: tuple[str, str]) -> pd.DataFrame:
-    return pd.DataFrame({name: means(results, trial)[metric] for name, (trial, metric) in columns.items()})
-
-
 def elsewhere_table(results: pd.DataFrame) -> pd.DataFrame:
     columns = {
         "everyday comments": ("everyday", "flagged"),
@@ -114,7 +110,7 @@ def elsewhere_table(results: pd.DataFrame) -> pd.DataFrame:
         "edited: unseen recall": ("edited", "unseen_recall"),
         "edited: clean false alarms": ("edited", "clean_false_alarms"),
     }
-    return trial_table(results, **columns)
+    return pd.DataFrame({name: means(results, test)[metric] for name, (test, metric) in columns.items()})
 
 
 def few_shot_table(results: pd.DataFrame, metric: str, methods: list[str]) -> pd.DataFrame:

@@ -3,7 +3,7 @@
 import math
 from bisect import bisect_right
 from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from itertools import repeat
 from typing import Any
 
@@ -154,6 +154,10 @@ class Features:
         trained = set(map(fold, config.trained_entries))
         self._added = {entry for entry in lexicon if fold(entry) not in trained}
         self.hits = HitFinder(self.entries, config.hints, self._added)
+
+    def as_if_trained_with(self, lexicon: Lexicon) -> "Features":
+        """For a test. No entry counts as added, since flagging those outright would hide what a network has learnt."""
+        return Features(replace(self.config, trained_entries=list(lexicon)), self.encoder, self.parser, lexicon)
 
     def passages(self, texts: Sequence[str], allowed: Found = ()) -> Passages:
         return Passages(texts, allowed, self.hits.spelling.find_all, self.config.longest_passage)

@@ -18,7 +18,7 @@ from gcsa_lite.moderation.detector import Detector
 from gcsa_lite.reproduction.counting import Key, Measures, single
 from gcsa_lite.reproduction.runs import Study, cached
 from gcsa_lite.reproduction.trials import METRICS, Answers, load_kinds, train_to_best, trained_and_new
-from gcsa_lite.text.spans import Document, characters
+from gcsa_lite.text.spans import Document
 from gcsa_lite.training.metrics import f1
 from gcsa_lite.training.models import fingerprint
 
@@ -72,11 +72,9 @@ class _KindTrial:
         self.x, self.answers, self.names = {}, {}, {}
         for split, sentences in self.splits.items():
             words = read_words([sentence.text for sentence in sentences], encoder)
-            self.x[split], lengths = words.vectors, torch.tensor([len(form) for form in words.forms])
+            self.x[split] = words.vectors
             for kind in self.trained + self.new:
-                pairs = zip((characters(s.spans.get(kind, [])) for s in sentences), words.spans, strict=True)
-                labelled = [len(places & characters([word])) for places, spans in pairs for word in spans]
-                self.answers[split, kind] = Answers(torch.tensor(labelled), lengths, words.text_of)
+                self.answers[split, kind] = Answers.in_characters(words, [s.spans.get(kind, []) for s in sentences])
         for kind in self.trained + self.new:
             found = sorted({span.of(s.text) for s in self.splits["train"] for span in s.spans.get(kind, [])})
             self.names[kind] = random.Random(0).sample(found, min(_NAMES, len(found)))

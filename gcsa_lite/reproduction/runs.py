@@ -114,11 +114,7 @@ class Harness:
     def __init__(self, task: Task) -> None:
         self.task, self.examples = task, make_examples(task.dataset, task.encoder, task.parser)
         trained, lexicons = self.examples.features, {test.share: test.lexicon for test in task.tests}
-        # No entry counts as added, since flagging those outright would hide what the network has learnt.
-        features = {
-            share: Features(replace(trained.config, trained_entries=list(lexicon)), task.encoder, task.parser, lexicon)
-            for share, lexicon in lexicons.items()
-        }
+        features = {share: trained.as_if_trained_with(lexicon) for share, lexicon in lexicons.items()}
         splits = {texts: Split(texts, trained) for texts in {tuple(test.texts) for test in task.tests}}
         self.dev = {share: self.examples.dev.with_features(features[share]) for share in features}
         self.splits = [splits[tuple(test.texts)].with_features(features[test.share]) for test in task.tests]

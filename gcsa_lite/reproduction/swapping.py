@@ -4,7 +4,6 @@ from dataclasses import replace
 from functools import partial
 from pathlib import Path
 
-from gcsa_lite.model.features import Features
 from gcsa_lite.reproduction.counting import Key, Measures, counts_of
 from gcsa_lite.reproduction.protocol import SWAPS, folded_lookup
 from gcsa_lite.reproduction.runs import Study, Task, cached
@@ -29,12 +28,11 @@ def _train_and_swap(task: Task, seed: int, checkpoints: Path) -> Measures:
     model, _ = train_on(make_examples(dataset, task.encoder, task.parser), settings, checkpoints)
     unseen = sorted(labelled_words(dataset.test) - dataset.known_words)
     texts, result = [document.text for document in test.texts], Measures()
+    mentions = folded_lookup(places, texts)
     for name, entries in zip(SWAPS, (dataset.lexicon, [*dataset.lexicon, *unseen], places), strict=True):
-        # No entry counts as added, since flagging those outright would hide what the network reads.
-        config = replace(model.features.config, trained_entries=list(entries))
-        features = Features(config, task.encoder, task.parser, make_lexicon(entries))
+        features = model.features.as_if_trained_with(make_lexicon(entries))
         found = replace(model, features=features).detect(texts, cache=True)
-        flags = map(half_covered, folded_lookup(places, texts), found)
+        flags = map(half_covered, mentions, found)
         counts = test.counts(found) | {"places_flagged": counts_of([(sum(each), len(each)) for each in flags])}
         result |= {Key("lexicon swap", name, 1.0, seed, metric): value for metric, value in counts.items()}
     return result

@@ -11,9 +11,10 @@ import torch
 from torch import Tensor, nn
 
 from gcsa_lite.charsets import read_text
+from gcsa_lite.model.few_shot import Words
 from gcsa_lite.resources import BUNDLED_DATA, fetch
 from gcsa_lite.text.parsing import Parse, one_tree
-from gcsa_lite.text.spans import Span, end_to_end
+from gcsa_lite.text.spans import Found, Span, characters, end_to_end
 
 # Columns of Universal Propositions. After the last come the roles, in one column for each of the sentence's verbs.
 _LEMMA, _HEAD, _RELATION, _IS_VERB, _ROLES = 2, 6, 7, 8, 10
@@ -104,6 +105,12 @@ class Answers(NamedTuple):
     labelled: Tensor
     lengths: Tensor
     text_of: Tensor
+
+    @classmethod
+    def in_characters(cls, words: Words, right: Found) -> "Answers":
+        pairs = zip(map(characters, right), words.spans, strict=True)
+        labelled = [len(places & characters([word])) for places, spans in pairs for word in spans]
+        return cls(torch.tensor(labelled), torch.tensor([len(form) for form in words.forms]), words.text_of)
 
     def f1(self, flagged: Tensor, part: Tensor) -> float:
         total = self.labelled[part].sum() + self.lengths[flagged & part].sum()
