@@ -117,8 +117,12 @@ def few_shot_table(results: pd.DataFrame, metric: str, methods: list[str]) -> pd
     return means(results, "few-shot").loc[methods].filter(like=metric).rename(columns=lambda name: name[len(metric) :])
 
 
+def run_record() -> dict:
+    return json.loads((BUNDLED_DATA / "results" / "cpu.json").read_bytes())
+
+
 def run_table() -> pd.DataFrame:
-    record = json.loads((BUNDLED_DATA / "results" / "cpu.json").read_bytes())
+    record = run_record()
     row = {
         "commit": record["commit"][:7],
         "processor": f"{record['processor']}, {record['cores']} cores",
@@ -126,6 +130,12 @@ def run_table() -> pd.DataFrame:
         "memory": f"{record['peak_memory_gb']:.1f} GB",
     }
     return pd.DataFrame(row, index=pd.Index(["notebooks 09 and 12, under `cpu`"], name="the recorded run"))
+
+
+def time_table() -> pd.DataFrame:
+    minutes = pd.Series(run_record()["processor_seconds"]) / 60
+    minutes["all"] = minutes.sum()
+    return minutes.rename_axis("experiment").to_frame("minutes of processor time")
 
 
 # Each table, and the decimals that it shows.
@@ -137,6 +147,7 @@ TABLES: dict[str, tuple[Callable[[pd.DataFrame], pd.DataFrame], int]] = {
     "few_shot_leads": (few_shot_lead_table, 0),
     "by_seed": (by_seed_table, 0),
     "run": (lambda _: run_table(), 0),
+    "times": (lambda _: time_table(), 1),
     "same_inputs": (tables.same_inputs_table, 3),
     "real_shares": (tables.real_share_table, 1),
     "benchmark": (lambda results: ranged_table(results, BESIDE_THE_DETECTOR, ["precision", "recall", *HEADLINE]), 0),

@@ -124,7 +124,7 @@ def test_the_weekly_check_fails_only_on_an_opposite(tmp_path, monkeypatch):
 
 def test_the_committed_run_has_all_the_evidence_and_its_guards_held():
     record, results = json.loads((BUNDLED_DATA / "results" / "cpu.json").read_bytes()), recorded_results()
-    assert record["profile"] == "cpu" and not record["uncommitted_changes"]
+    assert record["profile"] == "cpu" and not record["uncommitted_changes"] and not record["resumed"]
     assert not findings(results, [*PARTS, *CONTROLS]).why.str.contains("not tested").any()
     assert means(results, "planted").accuracy["untrained rule"] <= 0.55
     by_seed = verdicts_by_seed(results)
